@@ -1,0 +1,1 @@
+"""The Messages API: request bytes, streams, retries, models and prices."""

@@ -1,0 +1,1 @@
+"""Earlier versions of the project's files, for undo and rewind."""

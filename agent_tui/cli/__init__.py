@@ -1,0 +1,1 @@
+"""The command line: flags become settings, and a front end starts."""

@@ -1,0 +1,1 @@
+"""Commands in, events out, and the values that they carry."""

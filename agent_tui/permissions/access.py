@@ -1,0 +1,18 @@
+"""What a call touches, in the terms that rules judge."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Access(Struct, frozen=True):
+    """With nothing set, a call's effects are unknown, and it asks. Paths are absolute."""
+
+    reads: tuple[Path, ...] = ()
+    writes: tuple[Path, ...] = ()
+    command: str | None = None
+    cwd: Path | None = None  # where the command starts
+    sandboxed: bool = False  # the command will run in the sandbox
+    host: str | None = None  # a web host; "" for a search
+    name: str | None = None  # a subagent's type, or a skill and its arguments
+    internal: bool = False  # it changes only the session, so it runs unless a rule objects

@@ -1,0 +1,1 @@
+"""Confines shell commands with the operating system's sandbox."""

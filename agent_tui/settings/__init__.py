@@ -1,0 +1,1 @@
+"""Files and flags become one frozen value that remembers each source."""

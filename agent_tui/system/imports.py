@@ -1,0 +1,16 @@
+"""Heavy imports, kept off the event loop."""
+
+import asyncio
+import importlib
+from concurrent.futures import ThreadPoolExecutor
+
+# One at a time: imports that run side by side can deadlock on each other's module locks.
+_importer = ThreadPoolExecutor(1, "importer")
+_loaded: set[str] = set()
+
+
+async def preload(module: str) -> None:
+    """Import `module` on a helper thread, so that a later `import` statement returns at once."""
+    if module not in _loaded:
+        await asyncio.wrap_future(_importer.submit(importlib.import_module, module))
+        _loaded.add(module)

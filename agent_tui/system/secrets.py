@@ -1,0 +1,39 @@
+"""Keeps the API's credentials out of sessions, errors and children."""
+
+import os
+from collections.abc import Mapping
+
+_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "ANTHROPIC_IDENTITY_TOKEN",
+)
+_SHORTEST = 12  # local servers take any key, and hiding a word like "ollama" would garble files
+_registered: set[str] = set()
+
+
+def register(secret: str) -> None:
+    """Protect a credential that came from elsewhere than the SDK's own variables."""
+    _registered.add(secret)
+
+
+def _secrets() -> list[str]:
+    found = (*_registered, *(os.environ.get(name, "") for name in _VARIABLES))
+    return [secret for secret in found if len(secret) >= _SHORTEST]
+
+
+def redact(text: str) -> str:
+    for secret in _secrets():
+        text = text.replace(secret, "[API key hidden by agent-tui]")
+    return text
+
+
+def child_environment(extra: Mapping[str, str]) -> dict[str, str]:
+    """Our environment plus `extra`, less every variable that holds a credential."""
+    secrets = _secrets()
+    return {
+        name: value
+        for name, value in {**os.environ, **extra}.items()
+        if name not in _VARIABLES and not any(secret in value for secret in secrets)
+    }

@@ -1,0 +1,96 @@
+"""What a session lends to its tools."""
+
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from msgspec.structs import replace
+
+from agent_tui.api.client import Client
+from agent_tui.checkpoints.store import Checkpoints
+from agent_tui.events.commands import Answer
+from agent_tui.events.durable import ContextAdded, Event
+from agent_tui.events.live import Question
+from agent_tui.events.values import Json, Mode
+from agent_tui.hooks.dispatcher import Caller, Hooks
+from agent_tui.hooks.outcome import Outcome
+from agent_tui.permissions.policy import Policy
+from agent_tui.session.log import Log
+from agent_tui.settings.values import Settings
+
+T = TypeVar("T")
+
+
+@dataclass(kw_only=True, eq=False)
+class _Services:
+    closing: AsyncExitStack = field(default_factory=AsyncExitStack)
+    _services: dict[object, object] = field(default_factory=dict)
+
+    def service(self, kind: Callable[[Any], T]) -> T:
+        """The one `kind(self)`, made on first use. Its `aclose`, if any, runs when we close."""
+        if kind not in self._services:
+            made = self._services[kind] = kind(self)
+            if close := getattr(made, "aclose", None):
+                self.closing.push_async_callback(close)
+        return cast(T, self._services[kind])
+
+    def running(self, kind: Callable[[Any], T]) -> T | None:
+        """The service, only if something has already used it."""
+        return cast(T | None, self._services.get(kind))
+
+
+@dataclass(eq=False)
+class Host(_Services):
+    """Shared by the main conversation and its subagents."""
+
+    settings: Settings  # replaced when a file is saved, so read it at each use
+    log: Log
+    client: Client
+    policy: Policy
+    hooks: Hooks
+    checkpoints: Checkpoints
+    ask: Callable[[Question], Awaitable[Answer]] | None  # None: nobody is there to answer
+
+
+@dataclass(eq=False)
+class Workspace(_Services):
+    """One conversation's own: the main one's, or a subagent's."""
+
+    host: Host
+    cwd: Path  # the launch folder, or a worktree
+    mode: Mode
+    agent: str = ""
+    agent_type: str = ""
+    read_only: bool = False
+    inbox: list[ContextAdded] = field(default_factory=list)  # joins the next request
+    wake: Callable[[], None] = lambda: None
+
+    def emit(self, event: Event) -> None:
+        self.host.log.emit(replace(event, agent=self.agent) if self.agent else event)
+
+    def tell(self, origin: str, text: str, *, wake: bool = False) -> None:
+        """Pass `text` to the model in its next round. `wake` starts a turn if none is under way."""
+        self.inbox.append(ContextAdded(origin, ({"type": "text", "text": text},)))
+        if wake:
+            self.wake()
+
+    async def ask(self, question: Question) -> Answer | None:
+        if self.host.ask is None:
+            return None
+        return await self.host.ask(replace(question, agent=self.agent, asker=self.agent_type))
+
+    async def fire(self, event: str, fields: Json, *, match: str = "") -> Outcome:
+        """Run the hooks for `event`. `match` is the value that their matchers test."""
+        caller = Caller(self.cwd, self.mode, self.agent, self.agent_type, self.tell)
+        return await self.host.hooks.fire(event, fields, caller, match=match)
+
+    def resolve(self, path: str) -> Path:
+        """Absolute, with links and `..` left for the rules and the system to follow."""
+        return self.cwd / os.path.expanduser(path)
+
+    def shorten(self, path: Path) -> str:
+        """For display: relative, where it lies under the working folder."""
+        return str(path.relative_to(self.cwd) if path.is_relative_to(self.cwd) else path)

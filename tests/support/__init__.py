@@ -1,0 +1,1 @@
+"""A strict scripted model on loopback, and ways to drive a session against it."""
