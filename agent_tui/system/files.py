@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -25,3 +26,13 @@ def private_folder(path: Path) -> Path:
         private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
     return path
+
+
+def walk(root: Path) -> Iterator[str]:
+    """The files and links under `root` that git would not ignore, as relative paths."""
+    import rignore
+
+    start = len(os.path.join(root, ""))
+    for path in rignore.walk(root, ignore_hidden=False, require_git=False, additional_ignores=[".git"]):
+        if not path.is_dir():
+            yield str(path)[start:]
