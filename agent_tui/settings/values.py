@@ -57,6 +57,7 @@ class Hook(Struct, frozen=True):
     prompt: str = ""
     model: str = ""
     continue_on_block: bool = False
+    once: bool = False  # a skill's hook that runs a single time
 
 
 class McpServer(Struct, frozen=True):
@@ -133,6 +134,7 @@ class Settings(Struct, frozen=True):
     small_model: str = "claude-haiku-5-5"
     effort: Effort | None = None
     models: dict[str, ModelSpec] = field(default_factory=dict)
+    profile: str | None = None
     endpoint: Endpoint = Endpoint()
     max_window: int = 250_000
     max_turns: int | None = None
@@ -146,6 +148,9 @@ class Settings(Struct, frozen=True):
     sandbox: Sandbox = Sandbox()
 
     hooks: tuple[Hook, ...] = ()
+    disable_hooks: bool = False
+    allowed_hook_urls: tuple[str, ...] | None = None  # None: any
+    allowed_hook_variables: tuple[str, ...] | None = None
     stop_hook_cap: int = 8  # 0: none
     env: dict[str, str] = field(default_factory=dict)  # for children only
     bash_timeout: float = 120
@@ -154,11 +159,13 @@ class Settings(Struct, frozen=True):
     mcp_timeout: float = 30  # seconds to connect
     language_servers: dict[str, LanguageServer] = field(default_factory=dict)
     instruction_excludes: tuple[str, ...] = ()
+    disable_skill_shell: bool = False  # no !`command` in a skill or slash command runs
     snapshot_days: float = 30
     ui: Interface = Interface()
 
     trusted: bool = False  # what the project wants to run or allow is in force
     withheld: tuple[str, ...] = ()  # else each thing that it wants, in words
     warnings: tuple[str, ...] = ()
-    files: tuple[Path, ...] = ()  # every file that is read, or would be if it existed
+    ignored: tuple[str, ...] = ()  # Claude Code's keys that mean nothing here
+    files: tuple[Path, ...] = ()  # those to watch, whether or not they exist
     sources: dict[str, str] = field(default_factory=dict)  # a setting's name -> its file or flag

@@ -1,0 +1,122 @@
+"""Reads every source of settings into one `Settings`."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from agent_tui.events.values import Json
+from agent_tui.settings import servers, store, trust
+from agent_tui.settings.entries import split_rules
+from agent_tui.settings.folders import claude_folder, config_folder, project_root
+from agent_tui.settings.hook_entries import hooks_from
+from agent_tui.settings.keys import KEYS
+from agent_tui.settings.layer import merge
+from agent_tui.settings.profiles import apply_profile
+from agent_tui.settings.sources import Sources
+from agent_tui.settings.values import Endpoint, Flags, Interface, Sandbox, Settings, SettingsError
+
+__all__ = ["change_kind", "hooks_from", "load", "split_rules"]
+
+_SECTIONS = {"endpoint": Endpoint, "sandbox": Sandbox, "ui": Interface}
+
+
+def load(cwd: Path, flags: Flags) -> Settings:
+    """Raises SettingsError where going on would lose a rule or reach the wrong server."""
+    project = project_root(cwd)
+    found = Sources(cwd, project, flags)
+    everything = [*found.layers, *found.front_matter]
+    warnings = [warning for layer in everything for warning in layer.warnings]
+    projects = [layer for layer in everything if layer.project]
+    if projects:
+        selection, _ = merge(found.layers)
+        for layer in projects:
+            servers.drop_disabled(layer, selection)
+
+    asked = list(dict.fromkeys(trust.wanted(projects, "asks")))
+    accepted = set(found.stored.accepted).issuperset(map(store.digest, asked))
+    trusted = flags.trust or (found.stored.trusted and accepted)
+    waiting = [] if trusted else [*asked, *trust.wanted(projects, "trusted")]
+    hooks_skipped = not trusted and any(layer.values.get("hooks") for layer in projects)
+    if not trusted:
+        for layer in found.layers:
+            if layer.project:
+                trust.withhold(layer)
+    if not asked:
+        warnings += [f"{line} waits for trust: run /config trust" for line in waiting]
+
+    values, sources = merge(found.layers)
+    apply_profile(values, sources, warnings)
+    values["mcp_servers"] = {
+        name: servers.with_variables(name, server, values.get("env", {}), warnings.append)
+        for name, server in values.get("mcp_servers", {}).items()
+    }
+    forbidding = [layer.source for layer in found.layers if layer.values.get(_BYPASS) is False]
+    if forbidding or hooks_skipped:
+        _refuse_bypass(values, sources, warnings, forbidding)
+    settings = Settings(
+        cwd,
+        project,
+        flags,
+        trusted=trusted,
+        withheld=tuple(waiting) if asked else (),
+        warnings=tuple(dict.fromkeys(warnings)),
+        ignored=tuple(name for layer in found.layers for name in layer.ignored),
+        files=tuple(found.files),
+        sources=sources,
+        **_fields(values),
+    )
+    longest = max(settings.bash_timeout, settings.bash_max_timeout)
+    if "bash_max_timeout" not in sources:
+        settings = replace(settings, bash_max_timeout=longest)
+    return settings
+
+
+_BYPASS = "permissions.allow_bypass"
+
+
+def _refuse_bypass(
+    values: Json, sources: dict[str, str], warnings: list[str], forbidding: list[str]
+) -> None:
+    """Once a file forbids bypass mode, no stronger file allows it again."""
+    values[_BYPASS] = False
+    sources[_BYPASS] = forbidding[0] if forbidding else "the project's untrusted hooks"
+    if values.get("permissions.mode") != "bypassPermissions":
+        return
+    refusal = "Bypass mode is refused: " + (
+        f"{forbidding[0]} forbids it."
+        if forbidding
+        else "this project's hooks, which may guard it, are skipped until it is trusted. "
+        "Start once in another mode to review them, or pass --trust."
+    )
+    if sources.pop("permissions.mode") == "--permission-mode":
+        raise SettingsError(refusal)
+    del values["permissions.mode"]
+    warnings.append(refusal)
+
+
+def _fields(values: Json) -> Json:
+    """The merged keys, as arguments of `Settings`."""
+    fields: Json = {"rules": ()}
+    sections: dict[str, Json] = {name: {} for name in _SECTIONS}
+    for name, value in values.items():
+        section, _, field = (KEYS[name].field if name in KEYS else name).rpartition(".")
+        if section:
+            sections[section][field] = value
+        elif field == "rules":
+            fields[field] += value
+        elif field in Settings.__struct_fields__:
+            fields[field] = value
+    return fields | {name: kind(**sections[name]) for name, kind in _SECTIONS.items()}
+
+
+def change_kind(settings: Settings, path: Path) -> str | None:
+    """The ConfigChange event's `source` for one of `settings.files`. None: we wrote it."""
+    if path == store.location(settings.project):
+        return None
+    if path.suffix == ".md":
+        return "skills"
+    if path.name == "settings.local.json":
+        return "local_settings"
+    if path.parent in (claude_folder(), config_folder()):
+        return "user_settings"
+    return "project_settings" if path.is_relative_to(settings.project) else "user_settings"
