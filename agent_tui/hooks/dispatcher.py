@@ -177,9 +177,9 @@ class Hooks:
         waited = []
         for hook in hooks:
             if (hook.background or hook.rewake) and hook.event != "SessionEnd":
-                task = asyncio.create_task(self._run_behind(hook, firing))
-                self._background.add(task)
-                task.add_done_callback(self._background.discard)
+                behind = asyncio.create_task(self._run_behind(hook, firing))
+                self._background.add(behind)
+                behind.add_done_callback(self._background.discard)
             else:
                 waited.append(hook)
         tasks = [asyncio.create_task(self._run(hook, firing)) for hook in waited]

@@ -76,6 +76,18 @@ def base_url(settings: Settings) -> str | None:
     return find(settings).base_url
 
 
+def headers(settings: Settings) -> dict[str, str | None]:
+    """The profile's headers. None drops one that the SDK takes from the environment.
+
+    ANTHROPIC_CUSTOM_HEADERS often holds a gateway's token, which another server must not get.
+    """
+    dropped: dict[str, str | None] = {}
+    if not _same(base_url(settings), _usual().base_url):
+        lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
+        dropped = {line.partition(":")[0].strip(): None for line in lines if ":" in line}
+    return dropped | settings.endpoint.headers
+
+
 def available(settings: Settings) -> bool:
     return bool(find(settings).source)
 
