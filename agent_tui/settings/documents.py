@@ -17,6 +17,8 @@ def read_text(path: Path, *, limit: int = MEGABYTE) -> str | None:
     """The file's text with plain line ends, or None if there is no such file."""
     try:
         status = path.stat()
+        if stat.S_ISDIR(status.st_mode) and not any(path.iterdir()):
+            return None  # the sandbox holds a missing file's name with an empty folder
         if not stat.S_ISREG(status.st_mode):
             raise SettingsError(f"{abbreviate(path)} is not a regular file.")
         if status.st_size > limit:

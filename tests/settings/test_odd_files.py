@@ -1,0 +1,128 @@
+import os
+import re
+from contextlib import suppress
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from agent_tui.settings import frontmatter
+from agent_tui.settings.keys import SPELLINGS
+from agent_tui.settings.layer import Layer
+from agent_tui.settings.values import SettingsError
+from agent_tui.settings.wording import wishes
+from tests.support.config import write
+
+RULE = "Read(./données privées/été.txt)"
+SAVED = {
+    "plain": str.encode,
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "mixed": lambda text: text.replace("\n", "\r\n", 1).encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "windows-1252": lambda text: text.encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_a_file_gives_the_same_however_it_was_saved(loaded, project, user_json, user_toml, save):
+    write(user_json, save(f'{{\n"permissions": {{\n"deny": ["{RULE}"]\n}}\n}}\n'))
+    write(user_toml, save(f'[permissions]\n# privé\ndeny = ["{RULE}"]\n'))
+    write(project / ".claude/commands/a b.md", save(f"---\nallowed-tools: {RULE}\n---\nVoilà.\n"))
+    found = loaded()
+    assert [rule.text for rule in found.rules] == [RULE, RULE]
+    assert found.withheld == (f".claude/commands/a b.md: when used, apply allowed-tools: '{RULE}'",)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("settings.json", '{\n"model": "a"\n"x": 1}', "line 3"),
+        ("settings.json", '{\n// why\n"model": "a"}', "no comments (at line 2"),
+        ("settings.json", '{"a": [1,\n]}', "comma"),
+        ("settings.json", "[]", "one JSON object"),
+        ("settings.json", '{"permissions": ["Bash"]}', "must hold allow, ask and deny"),
+        ("settings.json", '{"a":' * 50_000, "nested too deeply"),
+        ("settings.json", '{"env": {"A": "\\u0000"}}', "\\u0000"),
+        ("settings.json", '{"model": "\\ud800"}', "half a character"),
+        ("settings.json", " " * 2_000_000, "larger than 1 MB"),
+        ("config.toml", 'model = "a"\n\nmode = plan', "line 3"),
+        ("config.toml", '\ndeny = ["a"', "line 2"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_broken_file_stops_the_start_and_says_where(loaded, project, name, text, cause):
+    folder = ".claude" if name.endswith("json") else ".agent-tui"
+    write(project / folder / name, text)
+    with pytest.raises(SettingsError, match=f"{folder}/{name}.*{re.escape(cause)}"):
+        loaded()
+
+
+def test_a_pipe_in_place_of_a_file_is_refused_without_waiting(loaded, project):
+    os.mkfifo(project / ".mcp.json")
+    with pytest.raises(SettingsError, match="not a regular file"):
+        loaded()
+
+
+def test_an_empty_file_or_folder_holds_no_settings(loaded, project, project_json):
+    (project / ".mcp.json").mkdir()
+    write(project_json, "")
+    assert loaded().warnings == ()
+
+
+def test_front_matter_that_breaks_yaml_keeps_every_key():
+    text = (
+        "\ufeff---\r\nname: reviewer\r\ndescription: Use it when: tests fail #1\r\n  or not\r\n"
+        "argument-hint: [file] [line]\r\npaths:\r\n- '**/*.ts'\r\ntools: Read, Bash(a:*)\r\n"
+        "user-invocable: false\r\nglob: *.py\r\nmade: 2026-01-02\r\n"
+        "hooks:\r\n  Stop:\r\n    - command: make\r\n---\r\nBody\r\n---\r\n"
+    )
+    fields = {
+        "name": "reviewer",
+        "description": "Use it when: tests fail #1 or not",
+        "argument-hint": "[file] [line]",
+        "paths": ["**/*.ts"],
+        "tools": "Read, Bash(a:*)",
+        "user-invocable": False,
+        "glob": "*.py",
+        "made": "2026-01-02",
+        "hooks": {"Stop": [{"command": "make"}]},
+    }
+    assert frontmatter.parse(text) == (fields, "Body\n---\n")
+
+
+@pytest.mark.parametrize("text", ["No header\n---\n", "---\nnever: closed\n"])
+def test_text_without_front_matter_is_all_body(text):
+    assert frontmatter.parse(text) == ({}, text)
+
+
+def test_yaml_aliases_are_not_expanded():
+    assert frontmatter.parse("---\na: [&x [1], *x]\n---\n")[0] == {"a": "[&x [1], *x]"}
+
+
+FIELDS = "hooks Stop PreToolUse type command url http matcher if timeout env args window languages"
+WORDS = st.sampled_from([*FIELDS.split(), "", "(", "~nobody"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=4),
+    max_leaves=8,
+)
+quick = settings(deadline=None, database=None, derandomize=True, suppress_health_check=HealthCheck)
+
+
+@quick
+@given(st.dictionaries(st.sampled_from(sorted(SPELLINGS)), VALUES, max_size=5))
+def test_any_value_is_taken_or_reported(tmp_path, document):
+    with suppress(SettingsError):
+        layer = Layer("file", tmp_path).read(document)
+        for name, value in layer.values.items():
+            assert all("\n" not in line for line in wishes(name, value))
+
+
+@quick
+@given(st.text("ab1:-[]{}&*!|>'\"#%@\\, \n\t", max_size=30))
+def test_any_header_leaves_the_body_whole(value):
+    fields, body = frontmatter.parse(f"---\nkey: {value.replace('---', '')}\n---\nBody")
+    assert "key" in fields
+    assert body == "Body"
