@@ -1,0 +1,1 @@
+"""Turns text, Markdown, code, tables and diffs into the lines of a screen."""

@@ -1,0 +1,52 @@
+"""Markdown that may still be arriving. Only its unfinished end is parsed again."""
+
+from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.markdown_parser import Parser
+from agent_tui.ui.draw.table import Cells
+from agent_tui.ui.draw.text import clean
+
+
+class Document:
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        self._restart(piecewise=True)
+
+    def _restart(self, *, piecewise: bool) -> None:
+        self._piecewise = piecewise
+        self._lines: list[Line] = []
+        self._parsed = 0  # how much of the text `_lines` shows
+        self._taken = 0  # how much of it, in whole lines, has been cleaned
+        self._settled = 0  # how many of `_lines` no later text can change
+        self._tail = b""  # the clean whole lines that follow those
+        self._rows: list[Cells] = []  # taken out of the table that the tail starts with
+
+    def lines(self) -> list[Line]:
+        if self._parsed != len(self.text):
+            self._parse()
+        return self._lines
+
+    def _parse(self) -> None:
+        import pyromark
+
+        whole = self.text.rfind("\n") + 1
+        self._tail += clean(self.text[self._taken : whole]).encode()
+        self._taken, self._parsed = whole, len(self.text)
+        source = self._tail + clean(self.text[whole:]).encode()
+        if self._piecewise and b"]:" in source and pyromark.reference_definitions(source.decode()):
+            self._restart(piecewise=False)  # a link's definition can change any earlier block
+            self._parse()
+            return
+        parsed = Parser(source, self._rows)
+        self._lines[self._settled :] = parsed.lines
+        if self._piecewise:
+            self._settle(parsed)
+
+    def _settle(self, parsed: Parser) -> None:
+        # It takes two lines to be sure that a block starts: a table shows only in its second.
+        sure = self._tail.rfind(b"\n", 0, max(self._tail.rfind(b"\n"), 0))
+        offset, count = next((cut for cut in reversed(parsed.cuts) if cut[0] <= sure), (0, 0))
+        if offset:
+            self._tail, self._settled, self._rows = self._tail[offset:], self._settled + count, []
+        elif rows := [row for row in parsed.first_table if row[0] <= sure]:
+            self._rows += [cells for _, cells in rows[:-1]]
+            self._tail = self._tail[: rows[0][0]] + self._tail[rows[-1][0] :]
