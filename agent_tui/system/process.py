@@ -3,12 +3,14 @@
 import asyncio
 import atexit
 import os
+import shutil
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -44,7 +46,7 @@ class Child:
         stdio: tuple[Writer, Reader, Reader],
         pass_fds: Sequence[int] = (),
     ) -> None:
-        self._process = subprocess.Popen(
+        process = subprocess.Popen(
             argv,
             cwd=cwd,
             env=child_environment(env),
@@ -54,17 +56,11 @@ class Child:
             pass_fds=pass_fds,
             start_new_session=True,
         )
-        self.pid = self._process.pid
+        self.pid = process.pid
         _sessions.add(self.pid)
         for pipe in stdio:
             pipe.hand_over()
-        self.exited = asyncio.Event()
-        _on_exit(self._process, self.exited.set)
-
-    @property
-    def code(self) -> int:
-        """Known once `exited` is set."""
-        return self._process.returncode
+        self.exited = _exit_code(process)  # await it through `asyncio.wait`, which never cancels
 
     def has_company(self) -> bool:
         """Whether its process group outlives it. Far cheaper than `members`, which sees more."""
@@ -87,6 +83,13 @@ class Child:
             _sessions.discard(self.pid)
 
 
+@cache
+def system_program(name: str) -> str:
+    """Looks in the system's folders first: PATH may lead into the project, where anyone writes."""
+    folders = f"/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:{os.environ.get('PATH', '')}"
+    return shutil.which(name, path=folders) or name
+
+
 async def run(
     argv: Sequence[str | Path],
     *,
@@ -95,6 +98,7 @@ async def run(
     stdin: bytes = b"",
     timeout: float | None,
     limit: int = 10_000_000,
+    pass_fds: Sequence[int] = (),
 ) -> Finished:
     """Run a program to its end, keeping the first `limit` bytes of each output.
 
@@ -106,21 +110,20 @@ async def run(
         Reader(lambda data: out.extend(data[: limit - len(out)])) as stdout,
         Reader(lambda data: err.extend(data[: limit - len(err)])) as stderr,
     ):
-        child = Child(argv, cwd=cwd, env=env, stdio=(source, stdout, stderr))
+        child = Child(argv, cwd=cwd, env=env, stdio=(source, stdout, stderr), pass_fds=pass_fds)
         source.send(stdin)
         try:
-            async with asyncio.timeout(timeout):
-                await child.exited.wait()
-        except TimeoutError:
-            await child.end()
-            return Finished(-signal.SIGKILL, bytes(out), bytes(err), True)
+            await asyncio.wait([child.exited], timeout=timeout)
         except asyncio.CancelledError:
             await child.end()
             raise
+        if not child.exited.done():
+            await child.end()
+            return Finished(-signal.SIGKILL, bytes(out), bytes(err), True)
         child.release()
         await stdout.drain(MOMENT)
         await stderr.drain(0)
-    return Finished(child.code, bytes(out), bytes(err), False)
+    return Finished(child.exited.result(), bytes(out), bytes(err), False)
 
 
 async def spawn(
@@ -225,19 +228,18 @@ def _lives_in(pid: int, session: int) -> bool:
         return False
 
 
-def _on_exit(process: subprocess.Popen[bytes], tell: Callable[[], None]) -> None:
+def _exit_code(process: subprocess.Popen[bytes]) -> asyncio.Future[int]:
     loop = asyncio.get_running_loop()
+    code: asyncio.Future[int] = loop.create_future()
 
     def reap() -> None:
         loop.remove_reader(handle)
         os.close(handle)
-        process.wait()
-        tell()
+        code.set_result(process.wait())
 
     def wait() -> None:
-        process.wait()
         with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(tell)
+            loop.call_soon_threadsafe(code.set_result, process.wait())
 
     try:
         handle = os.pidfd_open(process.pid)
@@ -245,3 +247,4 @@ def _on_exit(process: subprocess.Popen[bytes], tell: Callable[[], None]) -> None
         threading.Thread(target=wait, daemon=True).start()
     else:
         loop.add_reader(handle, reap)
+    return code

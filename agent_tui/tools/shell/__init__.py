@@ -1,0 +1,1 @@
+"""What the Bash tool is made of."""
