@@ -7,31 +7,34 @@ from agent_tui.ui.draw.text import clean
 
 
 class Document:
-    def __init__(self, text: str = "") -> None:
-        self.text = text
+    def __init__(self) -> None:
+        self._text = ""
         self._restart(piecewise=True)
 
     def _restart(self, *, piecewise: bool) -> None:
         self._piecewise = piecewise
         self._lines: list[Line] = []
-        self._parsed = 0  # how much of the text `_lines` shows
-        self._taken = 0  # how much of it, in whole lines, has been cleaned
+        self._taken = 0  # how much of the text, in whole lines, has been cleaned
         self._settled = 0  # how many of `_lines` no later text can change
         self._tail = b""  # the clean whole lines that follow those
         self._rows: list[Cells] = []  # taken out of the table that the tail starts with
 
-    def lines(self) -> list[Line]:
-        if self._parsed != len(self.text):
+    def update(self, text: str) -> list[Line]:
+        """The lines of the text so far."""
+        if text != self._text:
+            if not text.startswith(self._text):
+                self._restart(piecewise=True)
+            self._text = text
             self._parse()
         return self._lines
 
     def _parse(self) -> None:
         import pyromark
 
-        whole = self.text.rfind("\n") + 1
-        self._tail += clean(self.text[self._taken : whole]).encode()
-        self._taken, self._parsed = whole, len(self.text)
-        source = self._tail + clean(self.text[whole:]).encode()
+        whole = self._text.rfind("\n") + 1
+        self._tail += clean(self._text[self._taken : whole]).encode()
+        self._taken = whole
+        source = self._tail + clean(self._text[whole:]).encode()
         if self._piecewise and b"]:" in source and pyromark.reference_definitions(source.decode()):
             self._restart(piecewise=False)  # a link's definition can change any earlier block
             self._parse()

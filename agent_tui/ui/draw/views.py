@@ -40,7 +40,7 @@ def _lines(view: View, reveal: bool) -> list[Line]:
         case Text():
             return code_lines(shown(view.text), view.language)
         case Markdown():
-            return Document(shown(view.text)).lines()
+            return Document().update(shown(view.text))
         case Diff():
             return diff_lines(shown(view.patch), view.path)
         case Table():

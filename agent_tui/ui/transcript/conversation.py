@@ -1,0 +1,206 @@
+"""Folds a session's events into rows, the same way live and on resume."""
+
+from bisect import bisect_left
+from itertools import count
+from operator import attrgetter
+from typing import TypeVar
+
+from agent_tui.events import durable as e
+from agent_tui.events import live
+from agent_tui.events.values import Json
+from agent_tui.ui.transcript.call import Call
+from agent_tui.ui.transcript.notes import row_for
+from agent_tui.ui.transcript.rows import Note, Notice, Order, Prompt, Reply, Row, Thinking
+
+_Block = Reply | Thinking | Call
+_R = TypeVar("_R", bound=Row)
+_KINDS: dict[str, type[_Block]] = {
+    "text": Reply,
+    "thinking": Thinking,
+    "redacted_thinking": Thinking,
+    "call": Call,
+    "tool_use": Call,
+}
+
+
+class Conversation:
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self._numbers = count(1)
+        self._drafts: dict[int, dict[int, _Block]] = {}  # by request, then by content block
+        self._asides: set[int] = set()  # requests that are no part of the conversation
+        self._open: dict[str, tuple[Call, str]] = {}  # unfinished calls, and their agents
+        self._calls: dict[str, Call] = {}
+        self._subagents: dict[str, Row] = {}
+        self._asked: dict[int, Call] = {}
+        self._ending: Notice | None = None
+        self._setting: tuple[type, Row] | None = None
+
+    def index(self, order: Order) -> int:
+        """Of the row at this place, or of the next one if that has gone."""
+        return bisect_left(self.rows, order, key=attrgetter("order"))
+
+    def replay(self, events: tuple[e.Durable, ...]) -> None:
+        for event in events:
+            self.apply(event)
+        for agent in ("", *self._subagents):
+            self._abandon(agent)
+
+    def apply(self, event: e.Event) -> None:
+        match event:
+            case live.Streamed():
+                self._stream(event)
+            case e.RequestStarted():
+                if event.purpose != "round":
+                    self._asides.add(event.request)
+                elif not event.agent:
+                    self._withdraw_hint()
+            case e.RequestEnded(error=""):
+                pass
+            case e.Replied():
+                self._reply(event)
+            case e.CallStarted() | e.CallJudged() | e.CallFinished() | live.CallOutput():
+                self._advance(event)
+            case live.ApprovalAsked() if event.call in self._open:
+                row = self._asked[event.id] = self._open[event.call][0]
+                row.enter("asking")
+            case live.Settled() if event.id in self._asked:
+                row = self._asked.pop(event.id)
+                if row.state == "asking":
+                    row.enter("running")
+            case e.SubagentStarted():
+                self._start_subagent(event)
+            case e.SubagentEnded():
+                self._abandon(event.agent)
+            case _:
+                self._tell(event)
+
+    def _tell(self, event: e.Event) -> None:
+        if isinstance(event, e.RequestEnded):
+            self._discard(event.request)
+        elif isinstance(event, e.TurnEnded):
+            self._abandon(event.agent)
+        elif isinstance(event, e.Prompted) and not event.agent:
+            self._withdraw_hint()
+        row = row_for(event)
+        if row is None:
+            return
+        if isinstance(event, e.ModeChanged | e.ModelChanged):
+            if not self.rows:
+                return  # the status line tells how a session starts
+            if self._setting == (type(event), self.rows[-1]):
+                self.rows.pop()  # cycling through the modes leaves one row
+            self._setting = type(event), row
+        elif isinstance(row, Notice) and row.hint and not event.agent:
+            self._withdraw_hint()
+            self._ending = row
+        self._add(row, event.agent, getattr(event, "request", 0))
+
+    def _stream(self, event: live.Streamed) -> None:
+        if event.request in self._asides:
+            return
+        drafts = self._drafts.setdefault(event.request, {})
+        row = drafts.get(event.index)
+        if row is None:
+            row = drafts[event.index] = self._add(_KINDS[event.kind](), event.agent, event.request)
+        if not isinstance(row, Call):
+            row.text += event.text
+        elif row.tool:
+            row.received += len(event.text)
+        else:
+            row.tool = event.text
+        row.changed()
+
+    def _reply(self, event: e.Replied) -> None:
+        """Streamed rows are kept, so that neither their parsing nor a reader's place is lost."""
+        drafts = self._drafts.pop(event.request, {})
+        waiting = list(drafts.values())
+        for block in event.content:
+            kind = _KINDS.get(block["type"])
+            if kind is None or (kind is Reply and not block["text"].strip()):
+                continue
+            while waiting and type(waiting[0]) is not kind:
+                self._remove(waiting.pop(0))
+            row = waiting.pop(0) if waiting else self._add(kind(), event.agent, event.request)
+            self._complete(row, block, event.agent)
+        for row in waiting:
+            self._remove(row)
+
+    def _complete(self, row: _Block, block: Json, agent: str) -> None:
+        if isinstance(row, Call):
+            row.call, row.tool, row.input = block["id"], block["name"], block["input"]
+            self._open[row.call], self._calls[row.call] = (row, agent), row
+        elif isinstance(row, Thinking):
+            row.text, row.streaming = block.get("thinking", "(redacted)"), False
+        else:
+            row.text = block["text"]
+        row.changed()
+
+    def _advance(
+        self, event: e.CallStarted | e.CallJudged | e.CallFinished | live.CallOutput
+    ) -> None:
+        row = self._calls.get(event.call)
+        if isinstance(event, e.CallStarted):
+            if row is None:
+                row = self._add(Call(), event.agent)
+                block = {"id": event.call, "name": event.tool, "input": {}}
+                self._complete(row, block, event.agent)
+            row.target = event.target
+            row.enter("running", event.at)
+        elif row is None:
+            return
+        elif isinstance(event, e.CallJudged):
+            row.note, row.input = event.note, event.input or row.input
+        elif isinstance(event, e.CallFinished):
+            self._open.pop(event.call, None)
+            row.finish(event)
+        elif row.result is None:
+            row.add_output(event.text)
+
+    def _start_subagent(self, event: e.SubagentStarted) -> None:
+        row: Row | None = self._calls.get(event.call)
+        if row is None:
+            row = self._add(Note(f"{event.kind} subagent · {event.description}", tuple), "")
+        self._subagents[event.agent] = row
+
+    def _add(self, row: _R, agent: str, request: int = 0) -> _R:
+        row.request, row.parent = request, self._subagents.get(agent)
+        if row.parent is not None:
+            row.order, row.gap = (row.parent.order[0], next(self._numbers)), False
+            self.rows.insert(self.index(row.order), row)
+        else:
+            row.order = (next(self._numbers), 0)
+            row.gap = bool(self.rows) and (row.gap or _parted(self.rows[-1], row))
+            self.rows.append(row)
+        return row
+
+    def _remove(self, row: Row) -> None:
+        del self.rows[self.index(row.order)]
+
+    def _discard(self, request: int) -> None:
+        for row in self._drafts.pop(request, {}).values():
+            self._remove(row)
+
+    def _abandon(self, agent: str) -> None:
+        for call, (row, owner) in list(self._open.items()):
+            if owner == agent:
+                row.enter("interrupted")
+                del self._open[call]
+
+    def _withdraw_hint(self) -> None:
+        if self._ending is not None:
+            self._ending.hint = ""
+            self._ending.changed()
+            self._ending = None
+
+
+def _parted(above: Row, row: Row) -> bool:
+    """Prose starts a paragraph, and the calls that it announces follow it closely."""
+    above = above.parent or above
+    if isinstance(row, Prompt) or (isinstance(above, Note) and above.unfolded):
+        return True
+    if isinstance(row, Reply | Thinking):
+        return not isinstance(above, Thinking)
+    if isinstance(row, Call):
+        return not isinstance(above, Call | Reply | Thinking) and not above.request
+    return isinstance(above, Reply)
