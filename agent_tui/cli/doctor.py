@@ -153,7 +153,7 @@ async def _mcp_servers(settings: Settings) -> list[Check]:
             lines += [f"left out {cause}" for cause in server.excluded]
             return Check("note" if server.excluded else "ok", "mcp", "\n".join(lines))
         finally:
-            await server.aclose()
+            await server.close()
 
     with tempfile.TemporaryDirectory(prefix="agent-tui-") as logs:
         named = enumerate(settings.mcp_servers)

@@ -194,7 +194,8 @@ class Hooks:
 
     async def _run_behind(self, hook: Hook, firing: _Firing) -> None:
         """It decides nothing: the event is long past when it answers."""
-        outcome, result = await self._run(hook, firing)
+        env = {name: value for name, value in firing.env.items() if name != "CLAUDE_ENV_FILE"}
+        outcome, result = await self._run(hook, firing._replace(env=env))
         origin = f"hook:{hook.event}"
         for text in outcome.context:
             firing.caller.tell(origin, text)

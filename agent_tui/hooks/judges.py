@@ -64,7 +64,7 @@ async def judge(
 
 
 def _question(policy: str, event: str, branch: Iterable[Durable]) -> str:
-    said = [event.text for event in branch if isinstance(event, Prompted) and not event.agent]
+    said = [e.typed or e.text for e in branch if isinstance(e, Prompted) and not e.agent]
     kept: list[str] = []
     room = _MESSAGE_BUDGET
     while said and room > 0:

@@ -72,7 +72,8 @@ def read(event: str, result: Result, tool: str = "") -> Reading:
         return _unanswered(event, result.failure)
     text = result.stdout.strip()
     try:
-        output = _decode(text) if text.startswith("{") else None
+        # A decision behind stray output must not pass for silence.
+        output = _decode(text) if text.startswith("{") or '"permissionDecision"' in text else None
     except (msgspec.DecodeError, RecursionError) as error:
         if result.code != BLOCK and event not in _TEXT_IS_CONTEXT:
             return _unanswered(event, f"gave output that cannot be read ({error})")

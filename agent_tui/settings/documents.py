@@ -33,9 +33,13 @@ def read_text(path: Path, *, limit: int = MEGABYTE) -> str | None:
     return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_toml(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
 def read_document(path: Path) -> Json | None:
     text = read_text(path)
-    return None if text is None else parse(text, abbreviate(path), toml=path.suffix == ".toml")
+    return None if text is None else parse(text, abbreviate(path), toml=is_toml(path))
 
 
 def parse(text: str, name: str, *, toml: bool = False) -> Json:

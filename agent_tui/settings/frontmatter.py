@@ -10,6 +10,8 @@ _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 _KEY = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
 _PROSE = ("description", "argument-hint", "when_to_use")
+_KEYWORDS = {"": None, "null": None, "true": True, "yes": True, "on": True}
+_KEYWORDS |= {"false": False, "no": False, "off": False}
 _LONGEST_YAML = 20_000  # characters of one value; the parser is slow
 
 
@@ -26,13 +28,15 @@ def split(text: str) -> tuple[str, str]:
 def parse(text: str) -> tuple[Json, str]:
     """Each key is parsed by itself, so one that breaks YAML is kept as text and costs no other."""
     header, body = split(text)
-    _, *parts = _KEY.split(header)
+    _, *parts = _KEY.split(re.sub("(?m)^#.*", "", header))
     return {key: _value(key, raw) for key, raw in zip(parts[::2], parts[1::2], strict=True)}, body
 
 
 def _value(key: str, raw: str) -> Any:
     written = " ".join(line.strip() for line in raw.strip().split("\n"))
-    plain = written[:1].isalpha() and " " in written and "#" not in written
+    if written.lower() in _KEYWORDS:
+        return _KEYWORDS[written.lower()]
+    plain = written[:1].isalpha() and "#" not in written  # most values, and YAML is slow to load
     if (plain and raw.split("\n")[0].strip()) or len(raw) > _LONGEST_YAML:
         return written
     if key in _PROSE and not written.startswith(('"', "'", "|", ">")):

@@ -18,31 +18,15 @@ from agent_tui.settings.values import Endpoint, Flags, Interface, Sandbox, Setti
 __all__ = ["change_kind", "hooks_from", "load", "split_rules"]
 
 _SECTIONS = {"endpoint": Endpoint, "sandbox": Sandbox, "ui": Interface}
+_BYPASS = "permissions.allow_bypass"
 
 
 def load(cwd: Path, flags: Flags) -> Settings:
     """Raises SettingsError where going on would lose a rule or reach the wrong server."""
     project = project_root(cwd)
     found = Sources(cwd, project, flags)
-    everything = [*found.layers, *found.front_matter]
-    warnings = [warning for layer in everything for warning in layer.warnings]
-    projects = [layer for layer in everything if layer.project]
-    if projects:
-        selection, _ = merge(found.layers)
-        for layer in projects:
-            servers.drop_disabled(layer, selection)
-
-    asked = list(dict.fromkeys(trust.wanted(projects, "asks")))
-    accepted = set(found.stored.accepted).issuperset(map(store.digest, asked))
-    trusted = flags.trust or (found.stored.trusted and accepted)
-    waiting = [] if trusted else [*asked, *trust.wanted(projects, "trusted")]
-    hooks_skipped = not trusted and any(layer.values.get("hooks") for layer in projects)
-    if not trusted:
-        for layer in found.layers:
-            if layer.project:
-                trust.withhold(layer)
-    if not asked:
-        warnings += [f"{line} waits for trust: run /config trust" for line in waiting]
+    warnings = [line for layer in (*found.layers, *found.front_matter) for line in layer.warnings]
+    trusted, withheld, hooks_skipped = _settle_trust(found, flags, warnings)
 
     values, sources = merge(found.layers)
     apply_profile(values, sources, warnings)
@@ -58,20 +42,43 @@ def load(cwd: Path, flags: Flags) -> Settings:
         project,
         flags,
         trusted=trusted,
-        withheld=tuple(waiting) if asked else (),
+        withheld=withheld,
         warnings=tuple(dict.fromkeys(warnings)),
         ignored=tuple(name for layer in found.layers for name in layer.ignored),
         files=tuple(found.files),
         sources=sources,
         **_fields(values),
     )
-    longest = max(settings.bash_timeout, settings.bash_max_timeout)
-    if "bash_max_timeout" not in sources:
-        settings = replace(settings, bash_max_timeout=longest)
+    if settings.bash_timeout > settings.bash_max_timeout and "bash_max_timeout" not in sources:
+        return replace(settings, bash_max_timeout=settings.bash_timeout)
     return settings
 
 
-_BYPASS = "permissions.allow_bypass"
+def _settle_trust(
+    found: Sources, flags: Flags, warnings: list[str]
+) -> tuple[bool, tuple[str, ...], bool]:
+    """Strips an untrusted project's layers. Gives trust, what is withheld, and if hooks are."""
+    layers = [layer for layer in found.layers if layer.project]
+    selection, _ = merge(found.layers)
+    for layer in layers:
+        servers.drop_disabled(layer, selection)
+    if flags.trust:
+        return True, (), False
+    everything, accepted = [*layers, *found.front_matter], set(found.stored.accepted)
+    asked = dict.fromkeys(trust.wanted(everything, "asks"))
+    new = {line: None for line in asked if store.digest(line) not in accepted}
+    if found.stored.trusted and not new:
+        return True, (), False
+
+    minor = list(trust.wanted(everything, "trusted"))
+    hooks_skipped = any(layer.values.get("hooks") for layer in layers)
+    for layer in layers:
+        trust.withhold(layer)
+    if not asked:
+        warnings += [f"{line} waits for trust: run /config trust" for line in minor]
+        return False, (), False
+    marked = [store.NEW + line if accepted else line for line in new]
+    return False, (*marked, *(line for line in asked if line not in new), *minor), hooks_skipped
 
 
 def _refuse_bypass(

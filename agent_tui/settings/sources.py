@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_tui.events.values import Json
 from agent_tui.settings import servers, store
-from agent_tui.settings.documents import parse, read_document
+from agent_tui.settings.documents import is_toml, parse, read_document
 from agent_tui.settings.entries import split_rules
 from agent_tui.settings.folders import abbreviate, claude_folder, config_folder, project_folders
 from agent_tui.settings.keys import VARIABLES
@@ -53,7 +53,7 @@ class Sources:
             return
         self.files.append(path)
         if document := read_document(path):
-            source, ours = abbreviate(path, self._project), path.suffix == ".toml"
+            source, ours = abbreviate(path, self._project), is_toml(path)
             layer = Layer(source, folder, anchor=anchor, ours=ours, project=project)
             is_list = path.name == ".mcp.json"
             self.layers.append(layer.read(servers.as_settings(document) if is_list else document))
@@ -81,7 +81,7 @@ class Sources:
             if (found := read_document(path)) is None:
                 raise SettingsError(f"{flag}: there is no file {argument}.")
             source = abbreviate(path, self._project)
-            document, layer = found, Layer(source, path.parent, ours=path.suffix == ".toml")
+            document, layer = found, Layer(source, path.parent, ours=is_toml(path))
         is_list = flag == "--mcp-config"
         self.layers.append(layer.read(servers.as_settings(document) if is_list else document))
 

@@ -15,6 +15,7 @@ from agent_tui.settings.values import Settings, SettingsError
 from agent_tui.system.files import private_folder, write_atomically
 
 FORMAT = 1
+NEW = "[new] "  # marks, when trust is asked again, the lines that are the reason
 _LOCK_SECONDS = 5
 
 
@@ -70,7 +71,7 @@ def _editing(project: Path) -> Iterator[Stored]:
 
 
 def digest(wish: str) -> str:
-    return hashlib.sha256(wish.encode()).hexdigest()
+    return hashlib.sha256(wish.removeprefix(NEW).encode()).hexdigest()
 
 
 def trust(settings: Settings) -> None:

@@ -68,7 +68,12 @@ def test_a_new_power_asks_again(loaded, project, project_json, name, content):
     write(project_json, EAGER)
     store.trust(loaded())
     write(project / name, content)
-    assert (loaded().trusted, loaded().hooks) == (False, ())
+    settings = loaded()
+    assert (settings.trusted, settings.hooks) == (False, ())
+    assert [line for line in settings.withheld if "[new]" in line] == [settings.withheld[0]]
+    assert settings.withheld[0].startswith(f"[new] {name}: ")
+    store.trust(settings)
+    assert loaded().trusted
 
 
 def test_restrictions_and_removals_do_not_ask_again(loaded, project_json):

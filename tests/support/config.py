@@ -1,6 +1,7 @@
 """Writes settings files for tests."""
 
 import json
+import shlex
 
 
 def write(path, content):
@@ -25,3 +26,12 @@ def hooks(**events):
             for event, given in events.items()
         }
     }
+
+
+def printing(**output):
+    """A command that prints this JSON."""
+    return f"echo {shlex.quote(json.dumps(output))}"
+
+
+def deciding(**specific):
+    return printing(hookSpecificOutput=specific)

@@ -58,10 +58,11 @@ def _table(settings: Settings, text: str = "") -> View:
 
 def _overview(settings: Settings) -> list[View]:
     found = credentials.find(settings)
+    trust = "trusted" if settings.trusted else "not trusted"
     lines = [
         f"Server: {server_of(found.base_url or credentials.ANTHROPIC)}",
         f"Credentials: {found.source or 'none'}",
-        f"Project: {abbreviate(settings.project)}, {'trusted' if settings.trusted else 'not trusted'}",
+        f"Project: {abbreviate(settings.project)}, {trust}",
         f"Your own settings go in {abbreviate(config_folder() / 'config.toml')}",
     ]
     notes = {
