@@ -1,0 +1,61 @@
+"""Each request of a session, joined with its outcome."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent_tui.events.durable import Event, Replied, RequestEnded, RequestStarted
+from agent_tui.session.wire import read_request, read_response
+
+
+@dataclass(slots=True, eq=False)
+class Exchange:
+    started: RequestStarted
+    round: int  # of its conversation, from 1; attempts at one round share it
+    previous: "Exchange | None" = field(repr=False)  # the last one that it shares a prefix with
+    ended: RequestEnded | None = None
+    replied: Replied | None = None
+
+    @property
+    def number(self) -> int:
+        return self.started.request
+
+    @property
+    def size(self) -> int:
+        return sum(length for _, length in self.started.spans)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.ended is not None and not self.ended.error
+
+    def request(self, folder: Path) -> bytes:
+        body = read_request(folder, self.started.spans)
+        if len(body) != self.size:
+            raise OSError(f"the record of request {self.number} is incomplete")
+        return body
+
+    def response(self, folder: Path) -> bytes:
+        chunks = read_response(folder, self.ended.span) if self.ended else []
+        return b"".join(data for _, data in chunks)
+
+
+class Exchanges(dict[int, Exchange]):
+    """By request number, in the order sent."""
+
+    def __init__(self) -> None:
+        self._latest: dict[tuple[str, str], Exchange] = {}
+        self._rounds: dict[str, int] = {}
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, RequestStarted):
+            # A compaction extends the conversation's prefix, and other purposes have their own.
+            purpose = "round" if event.purpose == "compaction" else event.purpose
+            thread = event.agent, purpose
+            exchange = Exchange(
+                event, self._rounds.get(event.agent, 0) + 1, self._latest.get(thread)
+            )
+            self[event.request] = self._latest[thread] = exchange
+        elif isinstance(event, RequestEnded) and event.request in self:
+            self[event.request].ended = event
+        elif isinstance(event, Replied) and event.request in self:
+            self[event.request].replied = event
+            self._rounds[event.agent] = self[event.request].round

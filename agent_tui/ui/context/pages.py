@@ -1,0 +1,120 @@
+"""The window's items as outlines."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from agent_tui.events.live import ContextReported
+from agent_tui.events.values import ContextItem, Text
+from agent_tui.ui.draw import units
+from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.views import view_lines
+from agent_tui.ui.outline.nodes import Node, Section, listing
+from agent_tui.ui.outline.pages import Page, notice
+from agent_tui.ui.outline.parts import Part, meter
+
+_GROUPS = {
+    "system": "System prompt",
+    "tool": "Tool definitions",
+    "instructions": "Instructions",
+    "hook": "Hook text",
+    "user": "Your messages",
+    "assistant": "Replies and calls",
+    "thinking": "Thinking",
+    "result": "Results",
+    "summary": "Compaction summary",
+    "file": "Attached files",
+}
+_FIRST_OPEN = 8  # the largest group starts unfolded, if it has no more items than this
+_COUNTING = "Counting…"
+
+
+class ItemNode(Node):
+    def __init__(self, item: ContextItem, total: int, *, grouped: bool = False) -> None:
+        self.item, self._total, self._grouped = item, total, grouped
+
+    def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
+        kind, _, detail = self.item.origin.partition(":")
+        # These labels already begin with the tool's name.
+        detail = "" if kind in ("tool", "mcp", "result") else detail
+        origin = "" if self._grouped else f"{kind:<12} "
+        pin = "◆ pinned " * self.item.pinned
+        parts = [(origin, "muted"), (pin, "accent"), (detail and f"{detail}  ", "")]
+        label = self.item.label, "muted" if detail else ""
+        return [*parts, label], _weight(self.item.tokens, self._total, "muted")
+
+    def identity(self) -> object:
+        return self.item.block or (self.item.origin, self.item.label)
+
+    def source(self) -> str:
+        return self.item.text
+
+    def may_hold(self, needle: str) -> bool:
+        return needle in f"{self.item.origin} {self.item.label} {self.item.text}".lower()
+
+    def _lines(self) -> Sequence[Line]:
+        return view_lines([Text(self.item.text)], reveal=True)
+
+
+class _Group(Node):
+    def __init__(self, name: str, items: list[ContextItem], total: int) -> None:
+        self._name, self._items, self._total = name, items, total
+        self.tokens = sum(item.tokens for item in items)
+
+    def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
+        count = f"  {len(self._items):,}" * (len(self._items) > 1), "muted"
+        return [(self._name, "bold"), count], _weight(self.tokens, self._total, "accent")
+
+    def _children(self) -> Sequence[Node]:
+        return [ItemNode(item, self._total, grouped=True) for item in _largest_first(self._items)]
+
+
+def origins_page(report: ContextReported | None) -> Page:
+    if not (report and report.items):
+        return _nothing(report)
+    grouped: dict[str, list[ContextItem]] = {}
+    for item in report.items:
+        kind, _, detail = item.origin.partition(":")
+        name = f"MCP server {detail}" if kind == "mcp" else _GROUPS.get(kind, f"Added: {kind}")
+        grouped.setdefault(name, []).append(item)
+    groups = [_Group(name, items, report.meter.tokens) for name, items in grouped.items()]
+    groups.sort(key=lambda group: -group.tokens)
+    root = listing(groups)
+    root.children[0].open = len(root.children[0].children) <= _FIRST_OPEN
+    return Page(root)
+
+
+def items_page(report: ContextReported | None, *, by_size: bool) -> Page:
+    if not (report and report.items):
+        return _nothing(report)
+    items = _largest_first(report.items) if by_size else report.items
+    return Page(listing(_nodes(items, report)))
+
+
+def compaction_page(report: ContextReported | None) -> Page:
+    if report is None or report.summary is None:
+        return notice("This conversation has not been compacted." if report else _COUNTING)
+    kept = Section(
+        ("Kept word for word", "bold"),
+        note=f"~{units.tokens(sum(item.tokens for item in report.kept))}",
+        children=partial(_nodes, report.kept, report),
+        open=True,
+    )
+    summary = Section(("Summary", "bold"), content=[Text(report.summary, "markdown")], open=True)
+    return Page(listing([summary, kept]))
+
+
+def _nothing(report: ContextReported | None) -> Page:
+    return notice("The window is empty until the first message." if report else _COUNTING)
+
+
+def _nodes(items: Sequence[ContextItem], report: ContextReported) -> list[Node]:
+    return [ItemNode(item, report.meter.tokens) for item in items]
+
+
+def _largest_first(items: Sequence[ContextItem]) -> list[ContextItem]:
+    return sorted(items, key=lambda item: -item.tokens)
+
+
+def _weight(tokens: int, total: int, style: str) -> list[Part]:
+    share = tokens / total if total else 0
+    return [(f"{'~' + units.tokens(tokens):>6} {share:4.0%} ", ""), (meter(share, 8), style)]

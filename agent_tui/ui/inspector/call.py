@@ -1,0 +1,150 @@
+"""The inspector's first page: a call, or a round that made none."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_tui.events.durable import HookRan, Prompted
+from agent_tui.events.values import Diff, Finding, Text
+from agent_tui.session.blocks import estimate
+from agent_tui.session.exchange import Exchange
+from agent_tui.session.export import content_text
+from agent_tui.ui.draw import units
+from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.outline.json import JsonNode
+from agent_tui.ui.outline.nodes import Node, Section, listing, plain
+from agent_tui.ui.outline.pages import Page
+from agent_tui.ui.outline.pane import unfold
+from agent_tui.ui.outline.parts import Part, fact, joined, phrase
+from agent_tui.ui.record import Call, Record
+from agent_tui.ui.wire import words
+
+_STATES = {
+    "ok": ("✓ done", "success"),
+    "failed": ("✗ failed", "error"),
+    "denied": ("⊘ denied", "warning"),
+    "interrupted": ("■ interrupted", "warning"),
+}
+_DECISIONS = {"allow": "success", "ask": "warning", "deny": "error"}
+_DECIDERS = {"user": "you", "rules": "verdict", "timeout": "timer"}
+_LONGEST_TARGET = 200
+
+
+def call_page(record: Record, call: Call) -> Page:
+    target = call.started.target if call.started else ""
+    target = target if len(target) <= _LONGEST_TARGET else target[:_LONGEST_TARGET] + "…"
+    facts = [phrase((call.tool, "bold"), (f"  {target}", "")), *_facts(record, call), Line()]
+    return Page(listing([plain(*facts), *_inputs(call), *_hooks(call.hooks), *_results(call)]))
+
+
+def round_page(record: Record, exchange: Exchange) -> Page:
+    title = words.kind(record, exchange)
+    facts = [
+        phrase((title[:1].upper() + title[1:], "bold"), (f"  request {exchange.number}", "muted")),
+        fact("model", (exchange.started.model, "")),
+    ]
+    ended, replied = exchange.ended, exchange.replied
+    told = {
+        "time": words.timing(exchange),
+        "tokens": words.tokens(exchange),
+        "cost": ended and ended.usage.prompt and units.money(ended.cost),
+        "stop": replied and replied.stop_reason,
+    }
+    facts += [fact(label, (text, "")) for label, text in told.items() if text]
+    if ended and ended.error:
+        facts.append(fact("error", (ended.error, "error")))
+    nodes = [plain(*facts, Line())]
+    if around := record.around.get(exchange.number):
+        for event in around.added:
+            origin, content = (
+                ("your message", event.text)
+                if isinstance(event, Prompted)
+                else (event.origin, event.content)
+            )
+            note = f"~{units.tokens(estimate(content))} tokens"
+            nodes.append(
+                Section((origin, "bold"), note=note, content=[Text(content_text(content))])
+            )
+        nodes += _hooks(around.hooks)
+    return Page(listing(nodes))
+
+
+def _facts(record: Record, call: Call) -> Iterator[Line]:
+    finished, judged = call.finished, call.judged
+    timing = finished and (finished.summary, finished.seconds and units.duration(finished.seconds))
+    details = joined(timing or ())
+    yield fact("state", _state(record, call), (details and f" · {details}", ""))
+    if not call.hooks:
+        yield fact("hooks", ("none ran", "muted"))
+    verdict = judged.verdict if judged else call.asked.verdict if call.asked else None
+    for number, finding in enumerate(verdict.findings if verdict else ()):
+        yield from _finding(finding, "" if number else "rules", call)
+    if verdict and verdict.destructive:
+        yield fact("", ("▲ destructive", "error"))
+    if judged:
+        note = judged.note or ("allowed" if judged.allowed else "denied")
+        yield fact(_DECIDERS.get(judged.decider, judged.decider), (note, ""))
+    if finished:
+        yield fact("cost", (f"+~{units.tokens(estimate(finished.content))} tokens", ""))
+
+
+def _state(record: Record, call: Call) -> Part:
+    if call.finished:
+        return _STATES[call.finished.state]
+    if call.request <= record.replayed:
+        return _STATES["interrupted"]
+    return ("? waiting for you", "warning") if call.asked else ("● running", "accent")
+
+
+def _finding(finding: Finding, label: str, call: Call) -> Iterator[Line]:
+    """The subject is left out where it is the whole call."""
+    decision = f"{finding.decision:<5} ", _DECISIONS[finding.decision]
+    if call.started and finding.subject in ("", call.started.target, call.tool):
+        yield fact(label, decision, (finding.reason, ""))
+    else:
+        yield fact(label, decision, (finding.subject[:_LONGEST_TARGET], "code"))
+        yield fact("", (finding.reason, "muted"))
+    if finding.rule and finding.rule not in finding.reason:
+        yield fact("", ("rule ", "muted"), (finding.rule, ""))
+    if finding.source:
+        yield fact("", ("from ", "muted"), (finding.source, ""))
+
+
+def _inputs(call: Call) -> Iterator[Node]:
+    changed = call.judged and call.judged.input
+    views = call.finished.views if call.finished else ()
+    node = JsonNode.of("input", call.input, [("input ", "bold")])
+    node.open = not changed and not any(isinstance(view, Diff) for view in views)
+    yield node
+    if changed:
+        yield unfold(JsonNode.of("changed", changed, [("input, as changed ", "warning bold")]), 1)
+
+
+def _hooks(runs: Sequence[HookRan]) -> Iterator[Node]:
+    for run in runs:
+        outcome = f" {run.outcome} ", "muted" if run.outcome == "ok" else "warning"
+        details = [
+            plain(fact("runs", (run.handler, "code")), fact("from", (run.source, ""))),
+            JsonNode.of("input", run.input, [("input ", "bold")]),
+            Section(("output", "bold"), content=[Text(run.output or "(none)")], open=True),
+        ]
+        yield Section(
+            (f"{run.event} hook", "bold"),
+            outcome,
+            (run.handler, "muted"),
+            note=units.duration(run.seconds),
+            children=details.copy,
+        )
+
+
+def _results(call: Call) -> Iterator[Node]:
+    if call.output:
+        yield Section(("output so far", "bold"), content=[Text(call.output)], open=True)
+    if call.asked and call.asked.views:
+        yield Section(("proposed", "bold"), content=call.asked.views, open=True, reveal=True)
+    if finished := call.finished:
+        text = content_text(finished.content)
+        sent = "result, as the model got it" if finished.views else "result"
+        note = units.size(len(text.encode()))
+        yield Section((sent, "bold"), note=note, content=[Text(text)], open=not finished.views)
+        if finished.views:
+            title = "diff" if isinstance(finished.views[0], Diff) else "result"
+            yield Section((title, "bold"), content=finished.views, open=True)

@@ -1,0 +1,175 @@
+"""The inspector's tabs and keys, and what it follows."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from agent_tui.events.commands import ReportContext
+from agent_tui.events.durable import BlockPinned, Event, Prompted
+from agent_tui.events.live import Idled, Metered, Replayed, Streamed
+from agent_tui.session.exchange import Exchange
+from agent_tui.ui.context.pages import origins_page
+from agent_tui.ui.inspector.call import call_page, round_page
+from agent_tui.ui.messages import OpenWire, Send
+from agent_tui.ui.outline.captions import Caption
+from agent_tui.ui.outline.pace import Paced
+from agent_tui.ui.outline.pages import Page, Pages, notice, page_keys
+from agent_tui.ui.record import Record
+from agent_tui.ui.wire import words
+from agent_tui.ui.wire.pages import request_page, response_page
+
+_EMPTY = "Each call appears here, with its input, its result and why it was allowed."
+
+
+class Inspector(Widget):
+    """Follows the latest call until the user selects one, and again from the next prompt."""
+
+    DEFAULT_CSS = "Inspector > Caption { padding-right: 1; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *page_keys("pages"),
+        Binding("tab", "next_tab", show=False),
+        Binding("left_square_bracket", "step(-1)", show=False),
+        Binding("right_square_bracket", "step(1)", show=False),
+        Binding("f", "follow", show=False),
+        Binding("w", "wire", show=False),
+    ]
+
+    def __init__(self, record: Record, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._record = record
+        self._selected: tuple[int, str] | None = None
+        self._shown, self._version = (0, ""), object()
+        self.pages = Pages(
+            {
+                "Call": self._call_page,
+                "Request": partial(self._wire_page, request_page),
+                "Response": partial(self._wire_page, response_page),
+                "Context": lambda: origins_page(record.context),
+            }
+        )
+        self.pages.when_turned = self._ask_for_context
+        self._footer = Caption()
+        self._redraw = Paced(self, 0.2, self._catch_up)
+        self._recount = Paced(self, 0.5, self._ask_for_context)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.pages, self._footer)
+
+    def focus(self, scroll_visible: bool = True) -> "Inspector":
+        self.pages.outline.focus(scroll_visible=False)
+        return self
+
+    def apply(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Streamed):
+                continue
+            if isinstance(event, Replayed) or (isinstance(event, Prompted) and not event.agent):
+                self._selected = None
+            if self.display:
+                self._redraw.request()
+                if self.pages.current == "Context" and isinstance(
+                    event, Metered | Idled | BlockPinned
+                ):
+                    self._recount.request()
+
+    def select(self, request: int, call: str = "") -> None:
+        self._selected = request, call
+        self._catch_up()
+
+    def on_show(self) -> None:
+        self._catch_up()
+        self._ask_for_context()
+
+    def on_descendant_focus(self) -> None:
+        # What is being read must not be replaced by the next call.
+        self._catch_up()
+        if self._shown[0]:
+            self._selected = self._shown
+        self._show_footer()
+
+    def on_descendant_blur(self) -> None:
+        self._show_footer()
+
+    def action_pages(self, word: str) -> None:
+        self.pages.act(word)
+
+    def action_next_tab(self) -> None:
+        self.pages.turn_to(self.pages.tabs.step(1))
+
+    def action_step(self, by: int) -> None:
+        """Through each round and then its calls, in the order of the requests."""
+        stops = [
+            (request, call)
+            for request in sorted(self._record.on_branch | {self._shown[0]} - {0})
+            for call in ("", *(call.id for call in self._record.calls_of(request)))
+        ]
+        if self._shown in stops and 0 <= (index := stops.index(self._shown) + by) < len(stops):
+            self.select(*stops[index])
+
+    def action_follow(self) -> None:
+        self._selected = None
+        self._catch_up()
+
+    def action_wire(self) -> None:
+        self.post_message(OpenWire(self._shown[0] or None))
+
+    def _catch_up(self) -> None:
+        record = self._record
+        subject = self._selected or record.latest
+        exchange, call = record.requests.get(subject[0]), record.calls.get(subject[1])
+        around = record.around.get(subject[0])
+        version = (
+            exchange and (exchange.started, exchange.ended, exchange.replied),
+            call
+            and (call.started, call.asked, call.judged, call.finished, call.output, call.hooks),
+            around and len(around.hooks),
+            id(record.context),
+        )
+        moved, self._shown = subject != self._shown, subject
+        if moved and self.pages.current != "Context":
+            self.pages.load()
+        elif moved or version != self._version:
+            self.pages.update()
+        self._version = version
+        self._show_footer()
+
+    def _call_page(self) -> Page:
+        if call := self._record.calls.get(self._shown[1]):
+            return call_page(self._record, call)
+        exchange = self._record.requests.get(self._shown[0])
+        return round_page(self._record, exchange) if exchange else notice(_EMPTY)
+
+    def _wire_page(self, make: Callable[[Path, Exchange], Page]) -> Page:
+        exchange = self._record.requests.get(self._shown[0])
+        return (
+            make(self._record.folder, exchange)
+            if exchange
+            else notice("Nothing has been sent yet.")
+        )
+
+    def _ask_for_context(self) -> None:
+        if self.pages.current == "Context":
+            self.post_message(Send(ReportContext()))
+
+    def _show_footer(self) -> None:
+        if self.has_focus_within:
+            hints = [
+                ("Tab", "tabs"),
+                ("[ ]", "calls"),
+                ("/", "search"),
+                ("c", "copy"),
+                ("w", "wire"),
+            ]
+            self._footer.show_keys(
+                *hints, *[("f", "follow")] * bool(self._selected), ("Esc", "back")
+            )
+            return
+        exchange = self._record.requests.get(self._shown[0])
+        place = words.kind(self._record, exchange) if exchange else ""
+        held = " · selected" * bool(self._selected)
+        self._footer.show_row([(place + held, "muted")], [("Ctrl+O", "muted")])

@@ -1,0 +1,1 @@
+"""The folding outline, and the other parts that the inspecting views share."""

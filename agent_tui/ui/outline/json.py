@@ -1,0 +1,140 @@
+"""JSON as nodes. A value is decoded when it comes into view, one level at a time."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import msgspec
+from msgspec import Raw
+
+from agent_tui.events.values import Text
+from agent_tui.session import rawjson
+from agent_tui.session.rawjson import Key, Place, members, opening, string
+from agent_tui.ui.draw import units
+from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.views import view_lines
+from agent_tui.ui.outline.nodes import Node, Section
+from agent_tui.ui.outline.parts import Part, joined
+
+_PREVIEW = 400  # bytes
+_PIECE = 50_000  # characters; a longer string unfolds to pieces, as wrapping it would take long
+_TELLING = ("text", "thinking", "partial_json", "content", "input", "description")
+
+
+class JsonNode(Node):
+    def __init__(self, key: Key, raw: Raw, label: Sequence[Part] = ()) -> None:
+        self.key, self.raw, self._label = key, raw, label
+
+    @classmethod
+    def of(cls, key: Key, value: object, label: Sequence[Part] = ()) -> "JsonNode":
+        return cls(key, Raw(msgspec.json.encode(value)), label)
+
+    def at(self, place: Place) -> "JsonNode":
+        """The node at `place`, or the nearest one above it."""
+        node = self
+        for key in place:
+            found = (c for c in node.children if isinstance(c, JsonNode) and c.key == key)
+            if (child := next(found, None)) is None:
+                break
+            node = child
+        return node
+
+    def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
+        name = (f"{self.key}: ", "muted" if isinstance(self.key, int) else "function")
+        note = [(units.size(len(self.raw)), "muted")] * (len(self.raw) >= 200)
+        if not self.open:
+            return [*(self._label or [name]), *self._preview], note
+        count = len(self.children)
+        shape = {b"{": "{…}", b"[": f"[{count:,}]"}.get(opening(self.raw), "")
+        return [*(self._label or [name]), (shape, "muted")], note
+
+    def identity(self) -> object:
+        return self.key
+
+    def folds(self, width: int) -> bool:
+        if self.open or (opening(self.raw) in b"{[" and len(self.raw) > 2):
+            return True
+        named = sum(len(text) for text, _ in self._label) or len(str(self.key)) + 2
+        return named + len(self.raw) > min(width, 200) or b"\\n" in bytes(self.raw)
+
+    def source(self) -> str:
+        return string(self.raw) or rawjson.pretty(self.raw)
+
+    def may_hold(self, needle: str) -> bool:
+        return self._named(needle) or _written(needle) in rawjson.source(self.raw).lower()
+
+    def holds(self, needle: str) -> bool:
+        return self._named(needle) or not self.children
+
+    def _named(self, needle: str) -> bool:
+        name = self.key if isinstance(self.key, str) else ""
+        return needle in "".join((name, *(text for text, _ in self._label))).lower()
+
+    @cached_property
+    def _preview(self) -> Sequence[Part]:
+        kind = opening(self.raw)
+        if kind in b"{[" and (told := gist(self.raw)):
+            return [(kind.decode(), "muted"), (told, ""), ("}" if kind == b"{" else "]", "muted")]
+        style = "string" if kind == b'"' else "muted" if kind in b"{[" else "number"
+        return [(_start(self.raw), style)]
+
+    @cached_property
+    def _text(self) -> str:
+        """A string's value, or the source of something that cannot be decoded."""
+        return string(self.raw) or rawjson.source(self.raw)
+
+    def _lines(self) -> Sequence[Line]:
+        return () if self.children else view_lines([Text(self._text)], reveal=True)
+
+    def _children(self) -> Sequence[Node]:
+        if inner := members(self.raw):
+            return [JsonNode(key, value) for key, value in inner.items()]
+        return pieces(self._text) if len(self.raw) > _PIECE and len(self._text) > _PIECE else ()
+
+
+def pieces(text: str) -> list[Node]:
+    """Long text as sections that each end with a line, where it has lines."""
+    nodes: list[Node] = []
+    start = 0
+    while start < len(text):
+        end = start + _PIECE
+        end = (text.rfind("\n", start, end) + 1 or end) if end < len(text) else len(text)
+        title = f"characters {start + 1:,} to {end:,}"
+        content = [Text(text[start:end])]
+        nodes.append(Section((title, "muted"), content=content, open=not start, reveal=True))
+        start = end
+    return nodes
+
+
+def document(data: bytes) -> JsonNode:
+    """A root for a whole body, which need not be JSON."""
+    root = JsonNode("", Raw(data.strip()))
+    root.has_heading, root.open = False, True
+    return root
+
+
+def gist(raw: Raw, depth: int = 0) -> str:
+    """What a message, block, tool or list of them is, in a line. Other values give ""."""
+    inner = members(raw) if depth < 5 else {}
+    if opening(raw) == b"[":
+        told = (
+            string(members(v).get("name")) or gist(v, depth + 1) for v in list(inner.values())[:20]
+        )
+        return ", ".join(filter(None, told))
+    kind = string(inner.get("role")) or string(inner.get("type"))
+    name = string(inner.get("name"))
+    detail = next((inner[key] for key in _TELLING if key in inner), None)
+    if detail is None or not (kind or name):
+        return kind if "source" in inner or "data" in inner else ""
+    if opening(detail) == b"[":
+        told = (gist(value, depth + 1) for value in list(members(detail).values())[:8])
+        return joined((kind, ", ".join(filter(None, told))))
+    return " ".join(filter(None, (kind, name, _start(detail))))
+
+
+def _start(raw: Raw) -> str:
+    return str(memoryview(raw)[:_PREVIEW], "utf-8", "ignore") + "…" * (len(raw) > _PREVIEW)
+
+
+def _written(needle: str) -> str:
+    """As it would stand inside a JSON string."""
+    return msgspec.json.encode(needle).decode()[1:-1]

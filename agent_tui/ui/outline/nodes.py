@@ -1,0 +1,101 @@
+"""What an outline is made of."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from agent_tui.events.values import View
+from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.views import source, view_lines
+from agent_tui.ui.outline.parts import Part
+
+Content = Sequence[View | Line]
+
+
+class Node:
+    """A heading that unfolds to text and to more nodes. Neither is made until it is needed."""
+
+    parent: "Node | None" = None
+    index = 0  # among its siblings
+    depth = -1
+    open = False
+    has_heading = True
+
+    def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
+        """Its parts, and a note for the right edge."""
+        return (), ()
+
+    def identity(self) -> object:
+        """Tells which of its siblings it is, in a later version of the same outline."""
+        return tuple(self.heading()[0][:1])
+
+    def folds(self, width: int) -> bool:
+        return self.has_heading
+
+    def source(self) -> str:
+        """What copying it gives."""
+        return "\n".join(child.source() for child in self.children)
+
+    def may_hold(self, needle: str) -> bool:
+        """False saves a search from looking inside. `needle` is in lower case."""
+        return True
+
+    def holds(self, needle: str) -> bool:
+        """Whether its own heading or text matches."""
+        heading = "".join(text for text, _ in self.heading()[0])
+        return needle in heading.lower() or any(needle in line.text.lower() for line in self.lines)
+
+    @cached_property
+    def lines(self) -> Sequence[Line]:
+        return self._lines()
+
+    @cached_property
+    def children(self) -> Sequence["Node"]:
+        children = self._children()
+        for index, child in enumerate(children):
+            child.parent, child.index, child.depth = self, index, self.depth + 1
+        return children
+
+    def _lines(self) -> Sequence[Line]:
+        return ()
+
+    def _children(self) -> Sequence["Node"]:
+        return ()
+
+
+class Section(Node):
+    def __init__(
+        self,
+        *title: Part,
+        note: str = "",
+        content: Content = (),
+        children: Callable[[], Sequence[Node]] = tuple,
+        open: bool = False,
+        reveal: bool = False,
+    ) -> None:
+        self._title, self._note, self._content, self._reveal = title, note, content, reveal
+        self._make_children = children
+        self.has_heading = bool(title)
+        self.open = open or not title
+
+    def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
+        return self._title, [(self._note, "muted")]
+
+    def source(self) -> str:
+        texts = (part.text if isinstance(part, Line) else source(part) for part in self._content)
+        return "\n".join(texts) or super().source()
+
+    def _lines(self) -> Sequence[Line]:
+        return view_lines(self._content, reveal=self._reveal)
+
+    def _children(self) -> Sequence[Node]:
+        return self._make_children()
+
+
+def plain(*content: View | Line) -> Node:
+    """Text with no heading, which is always shown."""
+    return Section(content=content)
+
+
+def listing(nodes: Sequence[Node]) -> Node:
+    """A root for `nodes`."""
+    return Section(children=lambda: nodes)

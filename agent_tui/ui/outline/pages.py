@@ -1,0 +1,95 @@
+"""Tabs over one outline, with a search field."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from agent_tui.ui.outline.captions import Tabs
+from agent_tui.ui.outline.editor import Editor
+from agent_tui.ui.outline.nodes import Node, plain
+from agent_tui.ui.outline.pane import Outline
+from agent_tui.ui.outline.parts import phrase
+
+
+class Page(NamedTuple):
+    root: Node
+    at: Node | None = None  # where the cursor starts
+
+
+def notice(text: str, style: str = "muted") -> Page:
+    return Page(plain(phrase((text, style))))
+
+
+def page_keys(target: str) -> list[BindingType]:
+    """For a widget whose `action_{target}` calls `Pages.act`."""
+    keys = {"slash": "search", "n": "next", "N": "previous"} | {n: n for n in "12345"}
+    return [Binding(key, f"{target}({word!r})", show=False) for key, word in keys.items()]
+
+
+class Pages(Widget):
+    DEFAULT_CSS = """
+    Pages { height: 1fr; }
+    Pages > Outline { height: 1fr; background: transparent; }
+    """
+
+    def __init__(self, makers: Mapping[str, Callable[[], Page]]) -> None:
+        super().__init__()
+        self._makers = makers
+        self._left: dict[str, Page] = {}  # as the user left them
+        self.tabs, self.outline, self.editor = Tabs(*makers), Outline(), Editor()
+        self.when_turned: Callable[[], None] = lambda: None
+
+    @property
+    def current(self) -> str:
+        return self.tabs.current
+
+    def compose(self) -> ComposeResult:
+        yield from (self.tabs, self.outline, self.editor)
+
+    def load(self, name: str = "") -> None:
+        """Show a new subject."""
+        self._left.clear()
+        self.tabs.mark(name or self.current)
+        self.outline.show(*self._made())
+
+    def update(self) -> None:
+        """Show the same subject as it is now."""
+        self._left.clear()
+        page = self._made()
+        if self.outline.root.children:
+            self.outline.update(page.root)
+        else:
+            self.outline.show(*page)
+
+    def turn_to(self, name: str) -> None:
+        self._left[self.current] = Page(self.outline.root, self.outline.node)
+        self.tabs.mark(name)
+        self.outline.show(*self._left.get(name) or self._made())
+        self.when_turned()
+
+    def act(self, word: str) -> None:
+        if word == "search":
+            self.editor.open(self._find, hint=f"Search the {self.current.lower()} tab")
+        elif not word.isdecimal():
+            self._find(self.outline.needle, backwards=word == "previous")
+        elif int(word) <= len(self.tabs.names):
+            self.turn_to(self.tabs.names[int(word) - 1])
+
+    def on_tabs_picked(self, message: Tabs.Picked) -> None:
+        self.turn_to(message.name)
+
+    def _find(self, needle: str, *, backwards: bool = False) -> None:
+        found = self.outline.find(needle, backwards=backwards)
+        note = "n next  N previous" if found else "no match"
+        self.tabs.mark(self.current, note * bool(needle))
+        if found:
+            self.outline.focus()
+
+    def _made(self) -> Page:
+        try:
+            return self._makers[self.current]()
+        except (OSError, ValueError) as error:
+            return notice(f"The session's record cannot be read: {error}", "error")

@@ -1,0 +1,20 @@
+"""The screens that put a session's questions to the user."""
+
+from textual.screen import ModalScreen
+
+from agent_tui.events.commands import Answer
+from agent_tui.events.live import ApprovalAsked, ChoiceAsked, FormAsked, Question
+from agent_tui.ui.questions.approval import ApprovalScreen
+from agent_tui.ui.questions.choice import ChoiceScreen
+from agent_tui.ui.questions.form import FormScreen
+
+
+def screen_for(question: Question) -> ModalScreen[Answer]:
+    match question:
+        case ApprovalAsked():
+            return ApprovalScreen(question)
+        case ChoiceAsked():
+            return ChoiceScreen(question)
+        case FormAsked():
+            return FormScreen(question)
+    raise TypeError(f"no screen asks a {type(question).__name__}")

@@ -1,0 +1,124 @@
+"""What all questions share: a body that scrolls between a title and choices that stay put."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.events import Key
+from textual.geometry import Size
+from textual.screen import ModalScreen
+
+from agent_tui.events.commands import Answer
+from agent_tui.events.live import Question
+from agent_tui.ui.draw.pane import ViewPane
+from agent_tui.ui.draw.units import plural
+from agent_tui.ui.outline.captions import Caption, Hint
+from agent_tui.ui.outline.editor import Editor
+from agent_tui.ui.outline.nodes import Content
+from agent_tui.ui.outline.parts import Part, joined
+
+_KEY_REPEAT = 0.08  # seconds; keys this close together come from one that is held down
+
+
+class QuestionScreen(ModalScreen[Answer]):
+    # Seconds. Nobody reads a question and answers it faster, so such a key was meant for
+    # something else.
+    GRACE: ClassVar[float] = 0.25
+
+    DEFAULT_CSS = """
+    QuestionScreen {
+        align-vertical: bottom;
+        overflow: hidden;
+        background: $background 35%;
+        & > Caption, & > ViewPane { background: $surface; padding: 0 2; }
+        & > ViewPane { height: 1fr; padding-right: 1; scrollbar-background: $surface; }
+        & > Editor, & > Editor:focus { padding: 0 2; }
+        #title { border-top: heavy $accent; padding-bottom: 1; }
+        #keys { padding-bottom: 1; }
+        &.destructive #title { border-top: heavy $error; }
+    }
+    """
+
+    def __init__(self, question: Question, content: Content) -> None:
+        super().__init__()
+        self._question = question
+        self._deaf_until = math.inf
+        self.heading, self.keys = Caption(id="title"), Caption(id="keys")
+        self.body = ViewPane(content, reveal=True)
+        self.notes, self._hidden_lines = Caption(), Caption()
+        self.editor = Editor(self.show_choices)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.heading, self.body, self._hidden_lines, self.notes, self.editor, self.keys)
+
+    def show_choices(self) -> None:
+        """Fill `notes` and `keys`."""
+
+    def press(self, key: str) -> bool:
+        """Act on a key, if it means something here."""
+        return False
+
+    def answer(self, choice: str, **details: Any) -> None:
+        if self.is_active:
+            self.dismiss(Answer(self._question.id, choice, **details))
+
+    def entitle(self, title: Sequence[Part], mark: Sequence[Part] = ()) -> None:
+        asker = [(f"{self._question.asker[:30]} asks: ", "warning")] * bool(self._question.asker)
+        self.heading.show_row([*asker, *title], mark)
+
+    def ask_text(
+        self,
+        accept: Callable[[str], object],
+        verb: str,
+        text: str = "",
+        hint: str = "",
+        *more: Hint,
+    ) -> None:
+        self.editor.open(accept, text, hint)
+        self.keys.show_keys(("Enter", verb), *more, ("Ctrl+J", "new line"), ("Esc", "back"))
+
+    def on_mount(self) -> None:
+        self.show_choices()
+        self.fit_body()
+        self.set_focus(self.body)
+        self.watch(self.body, "scroll_y", self._count_hidden_lines)
+        self.screen_layout_refresh_signal.subscribe(self, lambda _: self._count_hidden_lines())
+        self.call_after_refresh(self._listen)
+
+    def on_resize(self) -> None:
+        self.fit_body()
+
+    def fit_body(self) -> None:
+        width = self.app.size.width - self.body.styles.gutter.width
+        rows = self.body.get_content_height(Size(), Size(), width)
+        self.body.styles.max_height, self.body.display = rows, rows > 0
+
+    def on_key(self, event: Key) -> None:
+        if self.editor.display:
+            return
+        if event.key == "escape":
+            self.answer("")
+        elif event.time < self._deaf_until and (event.is_printable or event.key == "enter"):
+            self._deaf_until = max(self._deaf_until, event.time + _KEY_REPEAT)
+        elif not self.press(
+            event.character if event.is_printable and event.character else event.key
+        ):
+            if event.is_printable and (event.character or "").isalpha():
+                self._deaf_until = max(self._deaf_until, event.time + self.GRACE)  # still typing
+            return
+        event.stop()
+        event.prevent_default()
+
+    def _listen(self) -> None:
+        self._deaf_until = time.monotonic() + self.GRACE
+
+    def _count_hidden_lines(self) -> None:
+        above = self.body.scroll_offset.y
+        below = self.body.max_scroll_y - above
+        words = (
+            above and f"↑ {plural(above, 'line')} above",
+            below > 0 and f"↓ {plural(below, 'more line')}",
+        )
+        self._hidden_lines.show_row((), [(joined(words), "warning bold" if below else "muted")])

@@ -1,0 +1,103 @@
+"""The table of requests."""
+
+from collections.abc import Sequence
+
+from agent_tui.session.exchange import Exchange
+from agent_tui.ui.draw import units
+from agent_tui.ui.draw.lines import Run
+from agent_tui.ui.outline.parts import Part, row
+from agent_tui.ui.outline.rows import Rows
+from agent_tui.ui.record import Record
+from agent_tui.ui.wire import words
+
+_FIGURES = {"status": 6, "first": 7, "total": 8, "in": 6, "out": 6, "cache": 6, "cost": 8}
+_WIDE = 120  # from this width on there is room for the model and the timing bar
+_BAR = 16
+_KIND = 16
+
+
+class RequestTable(Rows):
+    HEADINGS = 1
+    RESTING_CURSOR = "on-panel"
+
+    def __init__(self, record: Record) -> None:
+        super().__init__()
+        self._record = record
+        self.filter = ""
+        self.exchanges: list[Exchange] = []
+
+    @property
+    def selected(self) -> Exchange | None:
+        return self.exchanges[self.cursor] if self.exchanges else None
+
+    def reload(self, number: int | None = None) -> None:
+        """Select request `number`, or else stay on the selected one."""
+        number = number or (self.selected.number if self.selected else None)
+        self.exchanges = [e for e in self._record.requests.values() if self._passes(e)]
+        self.resize_to(len(self.exchanges))
+        numbers = [exchange.number for exchange in self.exchanges]
+        self.go_to(numbers.index(number) if number in numbers else self.count - 1)
+
+    def on_resize(self) -> None:
+        self.go_to(self.cursor, below=self.room // 2)
+
+    def runs(self, y: int, width: int) -> Sequence[Run]:
+        digits = len(str(max(len(self._record.requests), 10)))
+        if y < 0:
+            left = [(f"{'#':>{digits}} {'request':<{_KIND}} reply", "muted")]
+            figures = [(name, "muted") for name in _FIGURES]
+            model, bar = "model", [("waiting", "muted"), (" streaming".ljust(_BAR - 6), "accent")]
+        else:
+            exchange = self.exchanges[y]
+            style = "" if exchange.number in self._record.on_branch else "muted strike"
+            left = [
+                (f"{exchange.number:>{digits}} ", "muted"),
+                (words.kind(self._record, exchange).ljust(_KIND), style),
+                (" ", ""),
+                words.outcome(self._record, exchange),
+            ]
+            figures = self._figures(exchange)
+            model, bar = exchange.started.model.removeprefix("claude-"), self._bar(exchange)
+        cells = zip(figures, _FIGURES.values(), strict=False)
+        right = [(text.rjust(size), style) for (text, style), size in cells]
+        if width >= _WIDE:
+            right = [(f"{model[:16]:<16} ", "muted"), *right, ("  ", ""), *bar]
+        return row(left, right, width)
+
+    def _figures(self, exchange: Exchange) -> list[Part]:
+        figures = [words.status(self._record, exchange)]
+        if ended := exchange.ended:
+            first = "" if ended.first_token is None else units.duration(ended.first_token)
+            figures += [(first, ""), (units.duration(ended.seconds), "")]
+            if (usage := ended.usage).prompt:
+                cold = usage.cache_share < 0.5 and exchange.previous is not None
+                figures += [
+                    (units.tokens(usage.prompt), ""),
+                    (units.tokens(usage.output), ""),
+                    (f"{usage.cache_share:.0%}", "warning" * cold),
+                    (units.money(ended.cost), ""),
+                ]
+        return figures + [("", "")] * (len(_FIGURES) - len(figures))
+
+    def _bar(self, exchange: Exchange) -> list[Part]:
+        """To the scale of the slowest request in view."""
+        top = self.scroll_offset.y
+        seen = self.exchanges[top : top + self.room]
+        slowest = max((e.ended.seconds for e in seen if e.ended), default=0)
+        waiting = total = 0
+        if (ended := exchange.ended) and slowest:
+            total = min(max(round(ended.seconds / slowest * _BAR), 1), _BAR)
+            first = ended.seconds if ended.first_token is None else ended.first_token
+            waiting = min(round(first / slowest * _BAR), total)
+        return [
+            ("─" * waiting, "muted"),
+            (("━" * (total - waiting)).ljust(_BAR + 1 - waiting), "accent"),
+        ]
+
+    def _passes(self, exchange: Exchange) -> bool:
+        if not self.filter:
+            return True
+        record = self._record
+        texts = words.status(record, exchange)[0], words.outcome(record, exchange)[0]
+        text = " ".join((words.kind(record, exchange), exchange.started.model, *texts))
+        return self.filter.lower() in text.lower()
