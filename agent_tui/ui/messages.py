@@ -45,3 +45,10 @@ class Reveal(Message):
 @dataclass
 class Copy(Message):
     text: str
+
+
+@dataclass
+class SessionFailed(Message):
+    """The worker's session ended on an exception."""
+
+    error: Exception

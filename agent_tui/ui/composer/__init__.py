@@ -1,0 +1,1 @@
+"""The prompt: its text, history, completions and widget."""

@@ -1,0 +1,114 @@
+"""Runs the full-screen application, and leaves the terminal as it was."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+import termios
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_tui.session.log import Log, SessionError
+from agent_tui.settings.values import Settings, SettingsError
+
+if TYPE_CHECKING:
+    from agent_tui.ui.app import AgentApp
+
+WANTS_DEMO = "demo"  # the application's result when the first-run screen asks for it
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+
+
+def launch(
+    settings: Settings, *, resume: Path | None, pick: bool, prompt: str | None, demo: bool
+) -> int:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        _say("agent-tui: the full screen needs a terminal. Use -p for a script or a pipe.")
+        return 2
+    try:
+        with _keys_kept():
+            gc.disable()  # start-up makes no garbage; `_run` turns it on after the first frame
+            _tune_textual(settings)
+            from agent_tui.ui.app import AgentApp
+
+            app = AgentApp(
+                settings, Log.open(settings, resume), prompt=prompt, pick=pick, demo=demo
+            )
+            asyncio.run(_run(app))
+    except (SessionError, SettingsError) as error:
+        _say(f"agent-tui: {error}")
+        return 2 if isinstance(error, SettingsError) else 1
+    if app.return_value == WANTS_DEMO:
+        from agent_tui.demo import project
+
+        with project.demo() as scripted:
+            return launch(scripted, resume=None, pick=False, prompt=project.PROMPT, demo=True)
+    for line in farewell(app):
+        _say(line)
+    return app.return_code or 0
+
+
+def farewell(app: "AgentApp") -> Iterator[str]:
+    from agent_tui.session.ledger import Ledger
+    from agent_tui.ui.bugs import bug_log
+    from agent_tui.ui.draw.units import money
+
+    if app.bugs.reports:
+        yield f"agent-tui ran into a bug. The details are in {bug_log()}"
+    log = app.worker.log
+    if app.demo:
+        yield "That was a scripted demo, which cost nothing. Now run agent-tui in your project."
+    elif (spent := Ledger(log.events).total).requests:
+        cost = "Cost unknown." if spent.cost is None else f"Cost {money(spent.cost)}."
+        yield f"{cost} Resume with: agent-tui -r {log.id}" if log.path.exists() else cost
+
+
+async def _run(app: "AgentApp") -> None:
+    for number in _ENDING_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, app.end_by_signal, number)
+    try:
+        await app.run_async(mouse=app.uses_mouse)
+    finally:
+        app.worker.quit("other")
+        await app.worker.ended()
+        from agent_tui.system.process import kill_all
+
+        kill_all()
+
+
+def _tune_textual(settings: Settings) -> None:
+    """Not through the environment, which children would inherit."""
+    from textual import constants
+
+    vars(constants).update(
+        ESCAPE_DELAY=0.025,
+        MAX_FPS=250,  # a key is drawn at once; the worker paces everything else
+        DISABLE_KITTY_KEY=constants.DISABLE_KITTY_KEY or not settings.ui.kitty_keyboard,
+    )
+    sys.setswitchinterval(0.0005)  # a key waits this long, a few times, for the SDK's import
+
+
+@contextmanager
+def _keys_kept() -> Iterator[None]:
+    """Keys typed while Textual loads wait for it, unechoed and untranslated."""
+    before = termios.tcgetattr(0)
+    quiet = termios.tcgetattr(0)
+    quiet[0] &= ~termios.ICRNL
+    quiet[3] &= ~(termios.ECHO | termios.ICANON)
+    handlers = {n: signal.signal(n, lambda n, _: sys.exit(128 + n)) for n in _ENDING_SIGNALS}
+    try:
+        termios.tcsetattr(0, termios.TCSANOW, quiet)
+        yield
+    finally:
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSANOW, before)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # the terminal has closed
+        os.write(2, f"{line}\n".encode(errors="replace"))

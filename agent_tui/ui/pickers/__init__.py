@@ -1,0 +1,1 @@
+"""Searchable lists with a preview: sessions, models, themes, commands, points to rewind to."""

@@ -1,0 +1,55 @@
+"""The model, the mode and the branch."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from agent_tui.events.durable import Event
+from agent_tui.events.live import Configured, Idled
+from agent_tui.events.values import Effort, Mode
+from agent_tui.settings.values import Settings
+from agent_tui.ui.bars import Bar, Bars, Span
+
+_MODES: dict[Mode, Span] = {
+    "default": ("default", "muted"),
+    "acceptEdits": ("accept edits", "success bold"),
+    "plan": ("plan", "accent bold"),
+    "dontAsk": ("don't ask", "warning bold"),
+    "bypassPermissions": ("bypass permissions", "error bold"),
+}
+
+
+def git_branch(project: Path) -> str:
+    """The branch, or the commit of a detached head. Empty outside a repository."""
+    with suppress(OSError, ValueError):
+        git = project / ".git"
+        if git.is_file():  # a worktree or a submodule
+            git = project / git.read_text("utf-8").removeprefix("gitdir:").strip()
+        head = (git / "HEAD").read_text("utf-8").strip()
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:7]
+    return ""
+
+
+class Footer(Bars):
+    def __init__(self, settings: Settings, *, demo: bool) -> None:
+        super().__init__()
+        self._project, self._demo = settings.project, demo
+        self._describe(settings.model, settings.effort, settings.mode)
+
+    def apply(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Configured):
+                self._describe(event.model, event.effort, event.mode)
+            elif isinstance(event, Idled):
+                self._describe(*self._described)
+
+    def _describe(self, model: str, effort: Effort | None, mode: Mode) -> None:
+        self._described = model, effort, mode
+        name = f"{model.removeprefix('claude-')} {effort or ''}".strip()
+        parts: list[Span] = [
+            ("scripted demo", "warning bold") if self._demo else (name, ""),
+            _MODES[mode],
+            (git_branch(self._project), "muted"),
+        ]
+        spans = [span for part in parts if part[0] for span in ((" · ", "faint"), part)]
+        self.show(Bar([(" ", ""), *spans[1:]]))
