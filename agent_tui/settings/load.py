@@ -1,5 +1,6 @@
 """Reads every source of settings into one `Settings`."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,16 +16,22 @@ from agent_tui.settings.profiles import apply_profile
 from agent_tui.settings.sources import Sources
 from agent_tui.settings.values import Endpoint, Flags, Interface, Sandbox, Settings, SettingsError
 
-__all__ = ["change_kind", "hooks_from", "load", "split_rules"]
+__all__ = ["change_kind", "hooks_from", "load", "reload", "split_rules"]
 
 _SECTIONS = {"endpoint": Endpoint, "sandbox": Sandbox, "ui": Interface}
 _BYPASS = "permissions.allow_bypass"
 
 
-def load(cwd: Path, flags: Flags) -> Settings:
+def reload(settings: Settings, keep: Iterable[Path] = ()) -> Settings:
+    """Read everything again, except the files in `keep`, whose changes were refused."""
+    kept = {path: settings.documents.get(path, {}) for path in keep}
+    return load(settings.cwd, settings.flags, kept)
+
+
+def load(cwd: Path, flags: Flags, kept: Mapping[Path, Json] = {}) -> Settings:
     """Raises SettingsError where going on would lose a rule or reach the wrong server."""
     project = project_root(cwd)
-    found = Sources(cwd, project, flags)
+    found = Sources(cwd, project, flags, kept)
     warnings = [line for layer in (*found.layers, *found.front_matter) for line in layer.warnings]
     trusted, withheld, hooks_skipped = _settle_trust(found, flags, warnings)
 
@@ -46,6 +53,7 @@ def load(cwd: Path, flags: Flags) -> Settings:
         warnings=tuple(dict.fromkeys(warnings)),
         ignored=tuple(name for layer in found.layers for name in layer.ignored),
         files=tuple(found.files),
+        documents=found.documents,
         sources=sources,
         **_fields(values),
     )

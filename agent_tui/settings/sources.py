@@ -1,6 +1,7 @@
 """Finds the files and flags that hold settings, and puts them in order."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from agent_tui.events.values import Json
@@ -17,8 +18,9 @@ from agent_tui.settings.values import Flags, SettingsError
 class Sources:
     """Everything that was read. `layers` go from the weakest to the strongest."""
 
-    def __init__(self, cwd: Path, project: Path, flags: Flags) -> None:
-        self._cwd, self._project = cwd, project
+    def __init__(self, cwd: Path, project: Path, flags: Flags, kept: Mapping[Path, Json]) -> None:
+        self._cwd, self._project, self._kept = cwd, project, kept
+        self.documents: dict[Path, Json] = {}
         self.files: list[Path] = []
         self.layers: list[Layer] = []
         self.front_matter: list[Layer] = []
@@ -46,13 +48,19 @@ class Sources:
             self.layers.append(Layer(f"${name}", cwd).read_variables({name: os.environ[name]}))
         self._add_flags(flags)
 
+    def _read(self, path: Path) -> Json | None:
+        self.files.append(path)
+        document = self._kept[path] if path in self._kept else read_document(path)
+        if document is not None:
+            self.documents[path] = document
+        return document
+
     def _add_file(
         self, path: Path, folder: Path, *, anchor: Path | None = None, project: bool = False
     ) -> None:
         if path in self.files:  # launched in the home folder, the user's files come up twice
             return
-        self.files.append(path)
-        if document := read_document(path):
+        if document := self._read(path):
             source, ours = abbreviate(path, self._project), is_toml(path)
             layer = Layer(source, folder, anchor=anchor, ours=ours, project=project)
             is_list = path.name == ".mcp.json"
@@ -77,8 +85,8 @@ class Sources:
         if argument.lstrip().startswith("{"):
             document, layer = parse(argument, flag), Layer(flag, self._cwd, ours=False)
         else:
-            self.files.append(path := self._cwd / os.path.expanduser(argument))
-            if (found := read_document(path)) is None:
+            path = self._cwd / os.path.expanduser(argument)
+            if (found := self._read(path)) is None:
                 raise SettingsError(f"{flag}: there is no file {argument}.")
             source = abbreviate(path, self._project)
             document, layer = found, Layer(source, path.parent, ours=is_toml(path))

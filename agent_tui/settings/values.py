@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from agent_tui.events.values import Decision, Effort, Mode
+from agent_tui.events.values import Decision, Effort, Json, Mode
 
 
 class SettingsError(Exception):
@@ -168,4 +168,5 @@ class Settings(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()  # Claude Code's keys that mean nothing here
     files: tuple[Path, ...] = ()  # those to watch, whether or not they exist
+    documents: dict[Path, Json] = field(default_factory=dict)  # what those that exist held
     sources: dict[str, str] = field(default_factory=dict)  # a setting's name -> its file or flag

@@ -16,7 +16,7 @@ EXAMPLE = (Path(__file__).parents[2] / "config.example.toml").read_text()
 
 
 def bare(settings):
-    return replace(settings, files=(), sources={})
+    return replace(settings, files=(), documents={}, sources={})
 
 
 def test_with_no_files_the_defaults_hold(loaded, project):

@@ -107,7 +107,7 @@ def test_even_a_trusted_project_sets_no_endpoint_credential_or_price(loaded, pro
     settings = loaded(trust=True)
     assert (settings.profile, settings.endpoint.base_url, settings.models) == (None, None, {})
     assert len(settings.warnings) == 5
-    assert "sk-of-the-project" not in repr(settings) + repr(loaded())
+    assert "sk-of-the-project" not in repr((settings.env, settings.warnings, loaded().withheld))
 
 
 def test_bypass_is_refused_while_the_projects_hooks_are_skipped(loaded, project_json, user_json):

@@ -44,7 +44,7 @@ async def config(agent: "Agent", args: str) -> Sequence[View]:
 
 async def _change(agent: "Agent", save: Callable[[], None]) -> None:
     await asyncio.to_thread(save)
-    await agent.reload()
+    agent.reload()
 
 
 def _table(settings: Settings, text: str = "") -> View:
