@@ -1,0 +1,214 @@
+"""One running language server, and what it has been told about the files."""
+
+import asyncio
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agent_tui.events.values import Json
+from agent_tui.lsp.catalog import LspError
+from agent_tui.lsp.documents import Source, path_of
+from agent_tui.settings.values import LanguageServer
+from agent_tui.system.imports import preload
+from agent_tui.system.server_process import serving, with_last_words
+
+if TYPE_CHECKING:
+    from agent_tui.lsp.channel import Channel
+
+REQUEST_TIMEOUT = 60  # seconds, for starting too
+INDEXING_WAIT = 30  # seconds
+_MAX_OPEN = 50
+_ASK_AGAIN = (-32801, -32802)  # the content changed meanwhile; the server cancelled it
+
+_CAPABILITIES = {
+    # Some servers count characters whatever they agreed to, so that comes first.
+    "general": {"positionEncodings": ["utf-32", "utf-16"]},
+    "window": {"workDoneProgress": True},
+    "workspace": {
+        "configuration": True,
+        "symbol": {},
+        "didChangeWatchedFiles": {"dynamicRegistration": True},
+    },
+    "textDocument": {
+        "synchronization": {"didSave": True},
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+        "publishDiagnostics": {"versionSupport": True},
+        **{name: {} for name in ("definition", "references", "implementation", "callHierarchy")},
+    },
+    "experimental": {"serverStatusNotification": True},  # rust-analyzer's word on being ready
+}
+
+
+@dataclass
+class Document:
+    source: Source
+    version: int
+    diagnostics: list[Json] | None = None  # the latest that were published
+    published: asyncio.Event = field(default_factory=asyncio.Event)  # since the last change
+
+
+class LanguageClient:
+    def __init__(self, server: LanguageServer, root: Path, env: dict[str, str], log: Path) -> None:
+        self.server, self.root = server, root
+        self.name = Path(server.command[0]).name
+        self.capabilities: Json = {}
+        self.documents: dict[Path, Document] = {}  # the open ones, least recently used first
+        self.stamps: dict[str, int] | None = None  # when each file changed, as last told
+        self._log = log
+        self._version = 0
+        self._work: set[object] = set()  # what it says that it is busy with
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self._ready = asyncio.Event()
+        self._problem = ""
+        self._channel: Channel
+        self._life = asyncio.create_task(self._live(env))
+
+    @property
+    def failed(self) -> bool:
+        return bool(self._problem)
+
+    @property
+    def running(self) -> bool:
+        return self._ready.is_set() and not self.failed
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._work)
+
+    @property
+    def encoding(self) -> str:
+        agreed = self.capabilities.get("positionEncoding")
+        return str(agreed) if agreed in ("utf-8", "utf-32") else "utf-16"
+
+    async def started(self) -> None:
+        await self._ready.wait()
+        if self._problem:
+            raise LspError(self._problem)
+
+    async def aclose(self) -> None:
+        if self.running:
+            with suppress(Exception):
+                await asyncio.wait_for(self._channel.request("shutdown", None), 0.25)
+                self._channel.notify("exit", None)
+        self._life.cancel()
+        await asyncio.wait([self._life])
+
+    def show(self, path: Path, source: Source) -> Document:
+        """Make `source` the server's view of the file."""
+        self._version += 1
+        named: Json = {"uri": path.as_uri(), "version": self._version}
+        document = self.documents.pop(path, None)
+        if document is None:
+            document = Document(source, self._version)
+            opened = named | {"languageId": self.server.languages[path.suffix], "text": source.text}
+            self._channel.notify("textDocument/didOpen", {"textDocument": opened})
+        elif document.source != source:
+            document.source, document.version = source, self._version
+            document.published.clear()
+            change = {"textDocument": named, "contentChanges": [{"text": source.text}]}
+            self._channel.notify("textDocument/didChange", change)
+        self.documents[path] = document
+        if len(self.documents) > _MAX_OPEN:
+            self.hide(next(iter(self.documents)))
+        return document
+
+    def hide(self, path: Path) -> None:
+        del self.documents[path]
+        self._channel.notify("textDocument/didClose", {"textDocument": {"uri": path.as_uri()}})
+
+    def notify(self, method: str, params: Json) -> None:
+        self._channel.notify(method, params)
+
+    async def request(self, method: str, params: Json) -> Any:
+        """An answer given while the server was indexing may be partial, so then it asks again."""
+        from agent_tui.lsp.channel import Refusal
+
+        try:
+            async with asyncio.timeout(REQUEST_TIMEOUT):
+                for pause in (0.1, 0.5, 2):
+                    try:
+                        was_busy = self.busy
+                        answer = await self._channel.request(method, params)
+                        if not (was_busy or self.busy) or not await self._finishes_work():
+                            return answer
+                    except Refusal as refusal:
+                        if refusal.code not in _ASK_AGAIN:
+                            raise
+                        await asyncio.sleep(pause)
+                return await self._channel.request(method, params)
+        except Refusal as refusal:
+            raise LspError(f"{self.name} could not answer: {refusal}") from None
+        except TimeoutError:
+            raise LspError(f"{self.name} gave no answer in {REQUEST_TIMEOUT} seconds.") from None
+        except ConnectionError:
+            raise LspError(with_last_words(f"{self.name} exited", self._log)) from None
+
+    async def _finishes_work(self) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._idle.wait(), INDEXING_WAIT)
+        return not self.busy
+
+    async def _live(self, env: dict[str, str]) -> None:
+        problem = "exited"
+        try:
+            async with serving(self.server.command, cwd=self.root, env=env, log=self._log) as child:
+                await preload("agent_tui.lsp.channel")  # while the server starts
+                from agent_tui.lsp.channel import Channel
+
+                self._channel = Channel(child, self._handlers())
+                listening = asyncio.create_task(self._channel.listen())
+                try:
+                    await asyncio.wait_for(self._initialize(), REQUEST_TIMEOUT)
+                    await listening
+                    self._problem = f"{self.name} exited"  # before the slower cleaning up
+                finally:
+                    listening.cancel()
+        except ConnectionError:
+            pass
+        except TimeoutError:
+            problem = f"did not start in {REQUEST_TIMEOUT} seconds"
+        except Exception as error:
+            problem = f"could not start: {error}"
+        finally:
+            self._problem = with_last_words(f"{self.name} {problem}", self._log)
+            self._ready.set()
+
+    async def _initialize(self) -> None:
+        root = self.root.as_uri()
+        hello = {
+            "processId": os.getpid(),
+            "clientInfo": {"name": "agent-tui"},
+            "rootUri": root,
+            "workspaceFolders": [{"uri": root, "name": self.root.name}],
+            "capabilities": _CAPABILITIES,
+        }
+        self.capabilities = dict((await self._channel.request("initialize", hello))["capabilities"])
+        self._channel.notify("initialized", {})
+        self._channel.notify("workspace/didChangeConfiguration", {"settings": {}})
+        self._ready.set()
+
+    def _handlers(self) -> dict[str, Any]:
+        return {
+            "textDocument/publishDiagnostics": self._published,
+            "$/progress": lambda p: self._working(p["token"], p["value"].get("kind") != "end"),
+            "experimental/serverStatus": lambda p: self._working("status", not p["quiescent"]),
+            "workspace/configuration": lambda p: [{} for _ in p["items"]],
+            "window/workDoneProgress/create": lambda p: None,
+            "window/showMessageRequest": lambda p: None,
+            "client/registerCapability": lambda p: None,
+            "client/unregisterCapability": lambda p: None,
+        }
+
+    def _working(self, token: object, going_on: bool) -> None:
+        (self._work.add if going_on else self._work.discard)(token)
+        (self._idle.clear if self._work else self._idle.set)()
+
+    def _published(self, params: Json) -> None:
+        document = self.documents.get(path_of(params["uri"]) or Path())
+        if document and params.get("version") in (None, document.version):
+            document.diagnostics = params["diagnostics"]
+            document.published.set()
