@@ -6,9 +6,7 @@ from functools import partial
 from agent_tui.events.live import ContextReported
 from agent_tui.events.values import ContextItem, Text
 from agent_tui.ui.draw import units
-from agent_tui.ui.draw.lines import Line
-from agent_tui.ui.draw.views import view_lines
-from agent_tui.ui.outline.nodes import Node, Section, listing
+from agent_tui.ui.outline.nodes import Node, Passage, Section, listing
 from agent_tui.ui.outline.pages import Page, notice
 from agent_tui.ui.outline.parts import Part, meter
 
@@ -28,7 +26,7 @@ _FIRST_OPEN = 8  # the largest group starts unfolded, if it has no more items th
 _COUNTING = "Counting…"
 
 
-class ItemNode(Node):
+class ItemNode(Passage):
     def __init__(self, item: ContextItem, total: int, *, grouped: bool = False) -> None:
         self.item, self._total, self._grouped = item, total, grouped
 
@@ -45,14 +43,12 @@ class ItemNode(Node):
     def identity(self) -> object:
         return self.item.block or (self.item.origin, self.item.label)
 
-    def source(self) -> str:
+    @property
+    def text(self) -> str:
         return self.item.text
 
     def may_hold(self, needle: str) -> bool:
         return needle in f"{self.item.origin} {self.item.label} {self.item.text}".lower()
-
-    def _lines(self) -> Sequence[Line]:
-        return view_lines([Text(self.item.text)], reveal=True)
 
 
 class _Group(Node):

@@ -83,7 +83,7 @@ def _facts(record: Record, call: Call) -> Iterator[Line]:
         note = judged.note or ("allowed" if judged.allowed else "denied")
         yield fact(_DECIDERS.get(judged.decider, judged.decider), (note, ""))
     if finished:
-        yield fact("cost", (f"+~{units.tokens(estimate(finished.content))} tokens", ""))
+        yield fact("cost", (f"~{units.tokens(estimate(finished.content))} tokens added", ""))
 
 
 def _state(record: Record, call: Call) -> Part:
@@ -101,11 +101,15 @@ def _finding(finding: Finding, label: str, call: Call) -> Iterator[Line]:
         yield fact(label, decision, (finding.reason, ""))
     else:
         yield fact(label, decision, (finding.subject[:_LONGEST_TARGET], "code"))
-        yield fact("", (finding.reason, "muted"))
+        yield _detail((finding.reason, "muted"))
     if finding.rule and finding.rule not in finding.reason:
-        yield fact("", ("rule ", "muted"), (finding.rule, ""))
+        yield _detail((finding.rule, ""))
     if finding.source:
-        yield fact("", ("from ", "muted"), (finding.source, ""))
+        yield _detail((f"from {finding.source}", "muted"))
+
+
+def _detail(part: Part) -> Line:
+    return phrase(part, margin=fact("").margin.add("  "))
 
 
 def _inputs(call: Call) -> Iterator[Node]:

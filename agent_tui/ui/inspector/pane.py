@@ -16,20 +16,30 @@ from agent_tui.session.exchange import Exchange
 from agent_tui.ui.context.pages import origins_page
 from agent_tui.ui.inspector.call import call_page, round_page
 from agent_tui.ui.messages import OpenWire, Send
-from agent_tui.ui.outline.captions import Caption
+from agent_tui.ui.outline.captions import KeyLine
 from agent_tui.ui.outline.pace import Paced
 from agent_tui.ui.outline.pages import Page, Pages, notice, page_keys
 from agent_tui.ui.record import Record
 from agent_tui.ui.wire import words
 from agent_tui.ui.wire.pages import request_page, response_page
 
+_KEYS = (
+    ("Tab", "tabs"),
+    ("[ ]", "calls"),
+    ("w", "wire"),
+    ("/", "search"),
+    ("c", "copy"),
+    ("←→", "fold"),
+    ("*", "unfold all"),
+    ("Esc", "back"),
+)
 _EMPTY = "Each call appears here, with its input, its result and why it was allowed."
 
 
 class Inspector(Widget):
     """Follows the latest call until the user selects one, and again from the next prompt."""
 
-    DEFAULT_CSS = "Inspector > Caption { padding-right: 1; }"
+    DEFAULT_CSS = "Inspector { padding-left: 1; & > Caption { padding-right: 1; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
         *page_keys("pages"),
         Binding("tab", "next_tab", show=False),
@@ -37,6 +47,7 @@ class Inspector(Widget):
         Binding("right_square_bracket", "step(1)", show=False),
         Binding("f", "follow", show=False),
         Binding("w", "wire", show=False),
+        Binding("question_mark", "more_keys", show=False),
     ]
 
     def __init__(self, record: Record, *, id: str | None = None) -> None:
@@ -53,7 +64,7 @@ class Inspector(Widget):
             }
         )
         self.pages.when_turned = self._ask_for_context
-        self._footer = Caption()
+        self._footer = KeyLine()
         self._redraw = Paced(self, 0.2, self._catch_up)
         self._recount = Paced(self, 0.5, self._ask_for_context)
 
@@ -118,6 +129,9 @@ class Inspector(Widget):
     def action_wire(self) -> None:
         self.post_message(OpenWire(self._shown[0] or None))
 
+    def action_more_keys(self) -> None:
+        self._footer.toggle()
+
     def _catch_up(self) -> None:
         record = self._record
         subject = self._selected or record.latest
@@ -158,16 +172,8 @@ class Inspector(Widget):
 
     def _show_footer(self) -> None:
         if self.has_focus_within:
-            hints = [
-                ("Tab", "tabs"),
-                ("[ ]", "calls"),
-                ("/", "search"),
-                ("c", "copy"),
-                ("w", "wire"),
-            ]
-            self._footer.show_keys(
-                *hints, *[("f", "follow")] * bool(self._selected), ("Esc", "back")
-            )
+            follow = [("f", "follow")] * bool(self._selected)
+            self._footer.offer([*_KEYS[:2], *follow, *_KEYS[2:]])
             return
         exchange = self._record.requests.get(self._shown[0])
         place = words.kind(self._record, exchange) if exchange else ""

@@ -55,6 +55,29 @@ class Caption(Widget):
         return paint(self._rows[y] if y < len(self._rows) else (), self.size.width, self._palette)
 
 
+class KeyLine(Caption):
+    """Key hints in one row, with the last always among them, until `toggle` shows them all."""
+
+    _hints: Sequence[Hint] = ()
+    _all = False
+
+    def offer(self, hints: Sequence[Hint]) -> None:
+        def rows(width: int) -> list[list[Run]]:
+            shown = list(hints)
+            if not self._all and len(_key_rows(shown, width)) > 1:
+                shown.insert(-1, ("?", "more"))
+                while len(shown) > 2 and len(_key_rows(shown, width)) > 1:
+                    del shown[-3]
+            return _key_rows(shown, width)
+
+        self._hints = hints
+        self.draw(rows)
+
+    def toggle(self) -> None:
+        self._all = not self._all
+        self.offer(self._hints)
+
+
 class Tabs(Caption):
     @dataclass
     class Picked(Message):

@@ -1,7 +1,9 @@
 """A small text field that opens when a view needs a few typed words."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
+from textual.binding import Binding, BindingType
 from textual.events import Key, Paste
 from textual.widget import Widget
 from textual.widgets import TextArea
@@ -24,6 +26,8 @@ class Editor(TextArea):
     }
     """
 
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab,shift+tab", "noop", show=False)]
+
     def __init__(self, on_close: Callable[[], None] = lambda: None) -> None:
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False
@@ -43,6 +47,9 @@ class Editor(TextArea):
         self.screen.set_focus(self._opener)
         self.display = False
         self._on_close()
+
+    def action_noop(self) -> None:
+        """Keeps the focus here until the text is accepted or given up."""
 
     async def _on_key(self, event: Key) -> None:
         if event.key not in ("enter", "escape", "ctrl+j"):

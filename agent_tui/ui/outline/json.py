@@ -6,21 +6,19 @@ from functools import cached_property
 import msgspec
 from msgspec import Raw
 
-from agent_tui.events.values import Text
 from agent_tui.session import rawjson
 from agent_tui.session.rawjson import Key, Place, members, opening, string
 from agent_tui.ui.draw import units
-from agent_tui.ui.draw.lines import Line
-from agent_tui.ui.draw.views import view_lines
-from agent_tui.ui.outline.nodes import Node, Section
+from agent_tui.ui.outline.nodes import Node, Passage
 from agent_tui.ui.outline.parts import Part, joined
 
 _PREVIEW = 400  # bytes
-_PIECE = 50_000  # characters; a longer string unfolds to pieces, as wrapping it would take long
 _TELLING = ("text", "thinking", "partial_json", "content", "input", "description")
 
 
-class JsonNode(Node):
+class JsonNode(Passage):
+    style = "string"
+
     def __init__(self, key: Key, raw: Raw, label: Sequence[Part] = ()) -> None:
         self.key, self.raw, self._label = key, raw, label
 
@@ -78,31 +76,14 @@ class JsonNode(Node):
         return [(_start(self.raw), style)]
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         """A string's value, or the source of something that cannot be decoded."""
         return string(self.raw) or rawjson.source(self.raw)
-
-    def _lines(self) -> Sequence[Line]:
-        return () if self.children else view_lines([Text(self._text)], reveal=True)
 
     def _children(self) -> Sequence[Node]:
         if inner := members(self.raw):
             return [JsonNode(key, value) for key, value in inner.items()]
-        return pieces(self._text) if len(self.raw) > _PIECE and len(self._text) > _PIECE else ()
-
-
-def pieces(text: str) -> list[Node]:
-    """Long text as sections that each end with a line, where it has lines."""
-    nodes: list[Node] = []
-    start = 0
-    while start < len(text):
-        end = start + _PIECE
-        end = (text.rfind("\n", start, end) + 1 or end) if end < len(text) else len(text)
-        title = f"characters {start + 1:,} to {end:,}"
-        content = [Text(text[start:end])]
-        nodes.append(Section((title, "muted"), content=content, open=not start, reveal=True))
-        start = end
-    return nodes
+        return super()._children()
 
 
 def document(data: bytes) -> JsonNode:

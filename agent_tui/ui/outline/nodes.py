@@ -4,11 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from agent_tui.events.values import View
-from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.highlight import code_lines
+from agent_tui.ui.draw.lines import NO_MARGIN, Line
+from agent_tui.ui.draw.text import reveal
 from agent_tui.ui.draw.views import source, view_lines
 from agent_tui.ui.outline.parts import Part
 
 Content = Sequence[View | Line]
+
+_PIECE = 100_000  # characters
+_QUOTE = NO_MARGIN.add("│ ", "faint", "│ ")
 
 
 class Node:
@@ -16,7 +21,7 @@ class Node:
 
     parent: "Node | None" = None
     index = 0  # among its siblings
-    depth = -1
+    depth = -1  # set as it is laid out
     open = False
     has_heading = True
 
@@ -52,7 +57,7 @@ class Node:
     def children(self) -> Sequence["Node"]:
         children = self._children()
         for index, child in enumerate(children):
-            child.parent, child.index, child.depth = self, index, self.depth + 1
+            child.parent, child.index = self, index
         return children
 
     def _lines(self) -> Sequence[Line]:
@@ -89,6 +94,47 @@ class Section(Node):
 
     def _children(self) -> Sequence[Node]:
         return self._make_children()
+
+
+class Passage(Node):
+    """Unfolds to its exact text. A long one unfolds to pieces, as wrapping it all would be slow."""
+
+    style = ""
+
+    @property
+    def text(self) -> str:
+        raise NotImplementedError
+
+    def source(self) -> str:
+        return self.text
+
+    def _lines(self) -> Sequence[Line]:
+        return () if self.children else code_lines(reveal(self.text), "", self.style, _QUOTE)
+
+    def _children(self) -> Sequence[Node]:
+        text, start, pieces = self.text, 0, []
+        while len(text) > _PIECE and start < len(text):
+            end = min(start + _PIECE, len(text))
+            end = (text.rfind("\n", start, end) + 1 or end) if end < len(text) else end
+            pieces.append(_Piece(self, start, end))
+            start = end
+        return pieces
+
+
+class _Piece(Passage):
+    def __init__(self, whole: Passage, start: int, end: int) -> None:
+        self._whole, self._start, self._end = whole, start, end
+        self.style, self.open = whole.style, not start
+
+    @property
+    def text(self) -> str:
+        return self._whole.text[self._start : self._end]
+
+    def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
+        return [(f"characters {self._start + 1:,} to {self._end:,}", "muted")], ()
+
+    def may_hold(self, needle: str) -> bool:
+        return needle in self.text.lower()
 
 
 def plain(*content: View | Line) -> Node:

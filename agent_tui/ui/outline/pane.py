@@ -16,6 +16,7 @@ from agent_tui.ui.outline.parts import row
 from agent_tui.ui.outline.rows import Rows
 from agent_tui.ui.outline.search import ancestors, matches
 
+_MOST_UNFOLDED = 2000  # rows, at one press
 _SHORT_VALUE = 60  # cells; unfolding one this short would only move it to the next row
 
 
@@ -120,7 +121,7 @@ class Outline(Rows):
             self.go_to(self._tops[self._shown.index(node.parent)])
 
     def action_unfold_all(self) -> None:
-        unfold(self.node)
+        unfold(self.node, _MOST_UNFOLDED)
         self.reveal(self.node)
 
     def action_copy(self) -> None:
@@ -177,7 +178,7 @@ class Outline(Rows):
         return hits
 
 
-def unfold(node: Node, rows: int = 2000) -> Node:
+def unfold(node: Node, rows: int) -> Node:
     """Open `node` level by level, until it takes about so many rows."""
     waiting = deque([node])
     while waiting and rows > 0:
@@ -205,7 +206,9 @@ def _carry_folds(old: Node, new: Node) -> dict[Node, Node]:
 def _unfolded(root: Node) -> Iterator[Node]:
     waiting = [root]
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        node.depth = node.parent.depth + 1 if node.parent else -1
+        yield node
         if node.open:
             waiting += reversed(node.children)
 

@@ -20,17 +20,21 @@ _LONGEST_SUBJECT = 40
 class ApprovalScreen(QuestionScreen):
     def __init__(self, question: ApprovalAsked) -> None:
         views = question.views or [Text(json_text(question.input), "json")]
+        target = question.target
+        if any(isinstance(view, Text) and target in view.text for view in views):
+            target = ""
+        elif len(target) > _LONGEST_SUBJECT:  # the title might cut it short
+            views, target = [Text(target), *views], ""
         super().__init__(question, views)
         self._asked, verdict = question, question.verdict
         self._rules = verdict.suggestions
         self._scope: Scope = verdict.scope
         self._fields: InputFields | None = None
         self._problem = question.problem
+        self.add_class("annotated")
         self.set_class(verdict.destructive, "destructive")
-        repeated = any(isinstance(v, Text) and v.text.startswith(question.target) for v in views)
-        target = "" if repeated else f"  {question.target}"
         mark = [("▲ destructive", "error bold")] * verdict.destructive
-        self.entitle([(f"Allow {question.tool}?", "bold"), (target, "")], mark)
+        self.entitle([(f"Allow {question.tool}?", "bold"), (f"  {target}", "")], mark)
 
     def show_choices(self) -> None:
         self._fields = None

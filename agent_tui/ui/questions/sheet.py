@@ -19,6 +19,7 @@ from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Content
 from agent_tui.ui.outline.parts import Part, joined
 
+_ROOMY = 24  # rows; a lower screen cannot spare blank ones
 _KEY_REPEAT = 0.08  # seconds; keys this close together come from one that is held down
 
 
@@ -33,10 +34,11 @@ class QuestionScreen(ModalScreen[Answer]):
         overflow: hidden;
         background: $background 35%;
         & > Caption, & > ViewPane { background: $surface; padding: 0 2; }
-        & > ViewPane { height: 1fr; padding-right: 1; scrollbar-background: $surface; }
+        & > ViewPane { height: 1fr; padding: 0 1 0 2; scrollbar-background: $surface; }
         & > Editor, & > Editor:focus { padding: 0 2; }
-        #title { border-top: heavy $accent; padding-bottom: 1; }
-        #keys { padding-bottom: 1; }
+        #title { border-top: heavy $accent; padding: 0 2 1 2; }
+        &.annotated #keys { padding: 1 2 0 2; }
+        &.short #title, &.short #keys { padding: 0 2; }
         &.destructive #title { border-top: heavy $error; }
     }
     """
@@ -91,12 +93,14 @@ class QuestionScreen(ModalScreen[Answer]):
         self.fit_body()
 
     def fit_body(self) -> None:
+        self.set_class(self.app.size.height < _ROOMY, "short")
         width = self.app.size.width - self.body.styles.gutter.width
         rows = self.body.get_content_height(Size(), Size(), width)
         self.body.styles.max_height, self.body.display = rows, rows > 0
 
     def on_key(self, event: Key) -> None:
         if self.editor.display:
+            self.set_focus(self.editor)  # a click may have taken the focus
             return
         if event.key == "escape":
             self.answer("")

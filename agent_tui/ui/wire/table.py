@@ -10,10 +10,10 @@ from agent_tui.ui.outline.rows import Rows
 from agent_tui.ui.record import Record
 from agent_tui.ui.wire import words
 
-_FIGURES = {"status": 6, "first": 7, "total": 8, "in": 6, "out": 6, "cache": 6, "cost": 8}
+_FIGURES = {"status": 6, "first": 8, "total": 8, "in": 6, "out": 6, "cache": 6, "cost": 8}
 _WIDE = 120  # from this width on there is room for the model and the timing bar
 _BAR = 16
-_KIND = 16
+_LONGEST_KIND = 22
 
 
 class RequestTable(Rows):
@@ -30,6 +30,10 @@ class RequestTable(Rows):
     def selected(self) -> Exchange | None:
         return self.exchanges[self.cursor] if self.exchanges else None
 
+    @property
+    def _in_view(self) -> list[Exchange]:
+        return self.exchanges[self.scroll_offset.y : self.scroll_offset.y + self.room]
+
     def reload(self, number: int | None = None) -> None:
         """Select request `number`, or else stay on the selected one."""
         number = number or (self.selected.number if self.selected else None)
@@ -42,9 +46,11 @@ class RequestTable(Rows):
         self.go_to(self.cursor, below=self.room // 2)
 
     def runs(self, y: int, width: int) -> Sequence[Run]:
-        digits = len(str(max(len(self._record.requests), 10)))
+        digits = len(str(len(self._record.requests)))
+        kinds = [len(words.kind(self._record, exchange)) for exchange in self._in_view]
+        kind = min(max([len("request"), *kinds]), _LONGEST_KIND) + 1
         if y < 0:
-            left = [(f"{'#':>{digits}} {'request':<{_KIND}} reply", "muted")]
+            left = [(f"{'#':>{digits}} {'request':<{kind}} reply", "muted")]
             figures = [(name, "muted") for name in _FIGURES]
             model, bar = "model", [("waiting", "muted"), (" streaming".ljust(_BAR - 6), "accent")]
         else:
@@ -52,7 +58,7 @@ class RequestTable(Rows):
             style = "" if exchange.number in self._record.on_branch else "muted strike"
             left = [
                 (f"{exchange.number:>{digits}} ", "muted"),
-                (words.kind(self._record, exchange).ljust(_KIND), style),
+                (words.kind(self._record, exchange).ljust(kind), style),
                 (" ", ""),
                 words.outcome(self._record, exchange),
             ]
@@ -81,9 +87,7 @@ class RequestTable(Rows):
 
     def _bar(self, exchange: Exchange) -> list[Part]:
         """To the scale of the slowest request in view."""
-        top = self.scroll_offset.y
-        seen = self.exchanges[top : top + self.room]
-        slowest = max((e.ended.seconds for e in seen if e.ended), default=0)
+        slowest = max((e.ended.seconds for e in self._in_view if e.ended), default=0)
         waiting = total = 0
         if (ended := exchange.ended) and slowest:
             total = min(max(round(ended.seconds / slowest * _BAR), 1), _BAR)

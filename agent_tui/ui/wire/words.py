@@ -38,11 +38,13 @@ def tokens(exchange: Exchange) -> str:
         return ""
     written = usage.cache_write_5m + usage.cache_write_1h
     cache = (
-        usage.cache_read and f"{usage.cache_read:,} from cache",
-        written and f"{written:,} to cache",
+        usage.cache_read and f"{usage.cache_read:,} cached",
+        written and f"{written:,} written",
     )
     searches = usage.web_searches and f"{usage.web_searches} web searches"
-    return joined((f"{usage.prompt:,} in", *cache, f"{usage.output:,} out", searches))
+    split = ", ".join(part for part in cache if part)
+    prompt = f"{usage.prompt:,} in" + (split and f" ({split})")
+    return joined((prompt, f"{usage.output:,} out", searches))
 
 
 def timing(exchange: Exchange) -> str:
