@@ -31,6 +31,7 @@ class Flags(Struct, frozen=True):
     max_budget_usd: float | None = None
     trust: bool = False
     persist: bool = True
+    worktree: str | None = None  # "" picks a name
 
 
 class Rule(Struct, frozen=True):
