@@ -49,7 +49,6 @@ class Bash(Tool[BashInput]):
             command=args.command,
             cwd=state.cwd,
             sandboxed=sandboxed,
-            redefined=state.redefined(args.command, sandboxed),
         )
 
     async def preview(self, args: BashInput, call: Call) -> tuple[View, ...]:

@@ -49,7 +49,7 @@ async def _switch(agent: "Agent", on: bool) -> None:
         await asyncio.to_thread(save_preference, agent.host.settings.project, "sandbox.enabled", on)
     except SettingsError as error:
         raise CommandError(str(error)) from None
-    await agent.reload()
+    agent.reload()
     settings = agent.host.settings
     if settings.sandbox.enabled != on:
         source = settings.sources.get("sandbox.enabled", "another setting")
