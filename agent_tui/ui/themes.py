@@ -1,8 +1,10 @@
 """Theme files: ours, and the user's own, which reload on save."""
 
+import asyncio
 import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import aclosing
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,8 @@ from textual.theme import Theme
 
 from agent_tui.settings.folders import config_folder
 from agent_tui.system.text import decode
+from agent_tui.system.watch import Watcher
+from agent_tui.ui.draw.text import one_line
 
 _PACKAGE = Path(__file__).parent.parent
 _SHIPPED = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
@@ -78,14 +82,20 @@ async def reload_on_save(app: App[Any]) -> None:
     """Runs until it is cancelled."""
     if not user_folder().is_dir():
         return
-    from watchfiles import awatch
 
-    async for changes in awatch(user_folder(), recursive=False):
-        if any(Path(path).name == f"{app.theme}.toml" for _, path in changes):
+    def changed(paths: set[Path]) -> None:
+        for path in (user_folder(), *user_folder().glob("*.toml")):
+            watcher.add(path)
+        if paths & {user_folder(), user_folder() / f"{app.theme}.toml"}:
             try:
                 use(app, app.theme)
             except ThemeError as error:
-                app.notify(str(error), severity="error", markup=False)
+                app.notify(one_line(str(error)), severity="error", markup=False)
+
+    watcher = Watcher(changed)
+    changed(set())
+    async with aclosing(watcher):
+        await asyncio.Future()
 
 
 def colors(theme: Theme) -> Mapping[str, str]:

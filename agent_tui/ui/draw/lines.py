@@ -40,7 +40,7 @@ class Margin(Struct, frozen=True):
 NO_MARGIN = Margin()
 
 
-class Line(Struct, eq=False):
+class Line(Struct, eq=False, gc=False):  # tracking thousands of them makes collections long
     text: str = ""  # clean, and what copying and searching see
     style: str = ""
     margin: Margin = NO_MARGIN

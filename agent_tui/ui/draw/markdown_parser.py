@@ -23,6 +23,7 @@ _INLINE = {
 _HEADINGS = {"H1": "accent bold underline", "H2": "accent bold"}
 _BLOCKS = {"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "BlockQuote", "Item", "Table"}
 _NUMBER = re.compile(rb"[\s>]*(\d+[.)])")
+_VISIBLE = re.compile(rb"\S")
 _LANGUAGE = re.compile(r"[\w+#./-]*")
 _WIDEST_MARGIN = 32  # deeper nesting is not indented further
 
@@ -49,7 +50,7 @@ class Parser:
         self._cells: list[tuple[str, Sequence[Mark]]] = []
         self._rows: list[Cells] = []
         flags = pyromark.Options
-        options = flags.ENABLE_TABLES | flags.ENABLE_STRIKETHROUGH | flags.ENABLE_TASKLISTS
+        options = flags.ENABLE_TABLES | flags.ENABLE_STRIKETHROUGH
         events: Any = pyromark.events_with_range(source.decode(), options=options, merge_text=True)
         for event, span in events:
             if event.__class__ is str:
@@ -91,7 +92,7 @@ class Parser:
             self._inline.pop()
             if tag in ("Link", "Image"):
                 url, first = self._links.pop()
-                if url and url != "".join(self._parts[first:]):
+                if not url or url != "".join(self._parts[first:]):
                     self._write(f" ({url})", "muted")
         elif tag in ("TableHead", "TableRow"):
             self._end_row(offset)
@@ -104,7 +105,7 @@ class Parser:
             self._end_line(force=self._fresh)
             self._margins.pop()
         else:
-            self._end_line()
+            self._end_line(force=tag == "Heading")
             self._style = ""
 
     def _leaf(self, kind: str, value: Any, offset: int) -> None:
@@ -112,8 +113,6 @@ class Parser:
             self._write(value, "code")
         elif kind in ("SoftBreak", "HardBreak"):
             self._end_line()
-        elif kind == "TaskListMarker":
-            self._write("[x] " if value else "[ ] ", "muted")
         elif kind == "Rule":
             self._begin_block(offset)
             self._add([Rule(margin=self._margins[-1])])
@@ -128,7 +127,9 @@ class Parser:
         if self._fresh:
             return
         source = self._source
-        start = self._line_start(offset)
+        # The range of an item that is indented with a tab starts on the line before it.
+        first = _VISIBLE.search(source, offset)
+        start = self._line_start(first.start() if first else offset)
         if (
             start
             and self.lines

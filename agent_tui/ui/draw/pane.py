@@ -48,6 +48,11 @@ class ViewPane(ScrollView, can_focus=True):
         if old and old is not sheet and 0 < top < len(old):
             self.scroll_to(y=sheet.top_of(old.locate(top)[0]), animate=False)
 
+    @property
+    def allow_vertical_scroll(self) -> bool:
+        """Textual would ignore keys until the next layout has put the scrollbar up."""
+        return self.max_scroll_y > 0
+
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         room = max(width - self.styles.scrollbar_size_vertical, 1)
         return sum(len(line.starts(room)) for line in self._lines)

@@ -96,13 +96,11 @@ class TableRow(Line, kw_only=True):
 def table_lines(
     rows: Sequence[Cells], alignments: Sequence[str], margin: Margin = NO_MARGIN
 ) -> list[Line]:
-    """The first row is the head, and is left out if it is blank."""
+    """The first row is the head."""
     grid, below = Grid(rows, alignments), margin.continued()
     lines: list[Line] = [
         TableRow(row.text, "", below, row.marks, number, grid=grid)
         for number, row in enumerate(rows)
     ]
-    if not any(rows[0].widths):
-        return lines[1:]
     lines[0] = TableRow(rows[0].text, "bold", margin, rows[0].marks, grid=grid, ruled=True)
     return lines

@@ -84,7 +84,7 @@ def fit(text: str, start: int, width: int) -> int:
 
 def wrap(text: str, width: int) -> list[int]:
     """The offset at which each row of a clean line starts. A row may end in one excess space."""
-    starts, start, width = [0], 0, max(width, 1)
+    starts, start, width = [0], 0, max(width, 2)
     while (end := max(fit(text, start, width), start + 1)) < len(text):
         space = text.rfind(" ", max(start + 1, end - _LONGEST_WORD), end + 1)
         start = space + 1 if space > 0 and not text[start:space].isspace() else end

@@ -48,7 +48,8 @@ def _lines(view: View, reveal: bool) -> list[Line]:
             count = max(1, *map(len, rows))
             padded = ((*row, *[""] * (count - len(row))) for row in rows)
             cells = [[(shown(cell).replace("\n", " ↵ "), ()) for cell in row] for row in padded]
-            return table_lines([join_cells(row) for row in cells], ["Left"] * count)
+            lines = table_lines([join_cells(row) for row in cells], ["Left"] * count)
+            return lines if any(view.columns) else lines[1:]
 
 
 def source(view: View) -> str:

@@ -35,7 +35,7 @@ _WIDEST = 100  # further right than this, the figures are hard to match to their
 _TIME_COLUMN = 8
 
 
-class CallLine(Line, kw_only=True):
+class CallLine(Line, kw_only=True, gc=True):
     """Its text is the tool's name and the target. The target gives way last."""
 
     row: "Call"
@@ -72,7 +72,7 @@ class Call(Row):
         self.target = ""
         self.input: Json = {}
         self.state: State = "queued"
-        self.note = ""  # why it was denied, or how far its input or its subagent has come
+        self.note = ""  # of its verdict
         self.received = 0  # characters of input, while it streams
         self.since = 0.0
         self.output = ""
@@ -145,7 +145,7 @@ class Call(Row):
     def _views(self) -> Sequence[View]:
         if self.result is None:
             return []
-        return self.result.views or [Text(text_of(self.result.content))]
+        return self.result.views or [Text(text_of(self.result.content) or "(no output)")]
 
 
 def text_of(content: str | Sequence[Json]) -> str:

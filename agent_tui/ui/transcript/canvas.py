@@ -20,6 +20,8 @@ from agent_tui.ui.transcript.viewport import Place, Slot, Viewport
 _GUTTER = 1  # on each side
 _WHEEL = 3
 _TICK = 0.5
+_MATCH = "foreground on-match"
+_CURRENT_MATCH = "foreground on-background reverse bold"
 
 # A row of the screen before it takes the theme: its runs, and the style of the cells after them.
 _Drawn = tuple[tuple[Run, ...], str]
@@ -76,10 +78,12 @@ class Canvas(Widget):
     def _draw(self, slot: Slot) -> _Drawn:
         row, number, line, wrapped, width = slot
         runs = line.runs(width, wrapped)
-        if self.pattern is not None:
-            for match in self.pattern.finditer(line.text):
+        if self.pattern is not None and (shown := [run for run in runs if run[2] != DECORATION]):
+            reach = len(self.pattern.pattern)  # a match may begin or end on another row
+            start, end = shown[0][2] - reach, shown[-1][2] + len(shown[-1][0]) + reach
+            for match in self.pattern.finditer(line.text, start, end):
                 current = self.match == (row.order, number, match.start())
-                runs = overlay(runs, *match.span(), "reverse" if current else "foreground on-match")
+                runs = overlay(runs, *match.span(), _CURRENT_MATCH if current else _MATCH)
         if self.selection is not None and (span := self._selected(row, number)):
             runs = overlay(runs, *span, "on-selection")
         mark = "▌" if row is self.cursor and number >= row.gap else " "
@@ -103,7 +107,7 @@ class Canvas(Widget):
 
     def _paint(self, row: _Drawn, width: int, palette: Palette) -> Strip:
         runs, fill = row
-        edge = fill if runs and runs[0][1].startswith("on-") else ""
+        edge = fill if runs and runs[0][1].startswith("on-") else ""  # the footer has no gutter
         body = paint(runs, max(width - _GUTTER, 0), palette, fill)
         strip = body.extend_cell_length(width, palette[edge])
         for line_filter in self.get_line_filters():

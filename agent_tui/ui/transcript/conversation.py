@@ -170,9 +170,22 @@ class Conversation:
             self.rows.insert(self.index(row.order), row)
         else:
             row.order = (next(self._numbers), 0)
-            row.gap = bool(self.rows) and (row.gap or _parted(self.rows[-1], row))
+            row.gap = bool(self.rows) and (row.gap or self._parted(row))
             self.rows.append(row)
         return row
+
+    def _parted(self, row: Row) -> bool:
+        """Prose starts a paragraph, and the calls that it announces follow it closely."""
+        above = self.rows[-1].parent or self.rows[-1]
+        if isinstance(row, Prompt) or (isinstance(above, Note) and above.unfolded):
+            return True
+        if isinstance(row, Reply | Thinking):
+            return not isinstance(above, Thinking)
+        if isinstance(row, Call):
+            spoken = (row for row in reversed(self.rows) if not isinstance(row, Note | Notice))
+            last = next(spoken, None)
+            return isinstance(last, Prompt) and last.parent is None
+        return isinstance(above, Reply)
 
     def _remove(self, row: Row) -> None:
         del self.rows[self.index(row.order)]
@@ -192,15 +205,3 @@ class Conversation:
             self._ending.hint = ""
             self._ending.changed()
             self._ending = None
-
-
-def _parted(above: Row, row: Row) -> bool:
-    """Prose starts a paragraph, and the calls that it announces follow it closely."""
-    above = above.parent or above
-    if isinstance(row, Prompt) or (isinstance(above, Note) and above.unfolded):
-        return True
-    if isinstance(row, Reply | Thinking):
-        return not isinstance(above, Thinking)
-    if isinstance(row, Call):
-        return not isinstance(above, Call | Reply | Thinking) and not above.request
-    return isinstance(above, Reply)

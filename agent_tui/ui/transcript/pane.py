@@ -1,5 +1,7 @@
 """The transcript: its keys, its cursor and its search."""
 
+import asyncio
+import sys
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -23,6 +25,7 @@ _CONTEXT = 2  # rows that stay in sight around the cursor
 class Transcript(Canvas, can_focus=True):
     """It draws its own gutter, and no border or padding."""
 
+    FOCUS_ON_CLICK = False  # typing still reaches the prompt after a click or a selection
     DEFAULT_CSS = "Transcript { width: 1fr; height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "step(-1)", "Previous row"),
@@ -46,6 +49,7 @@ class Transcript(Canvas, can_focus=True):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._search: Search | None = None
+        self._finding: asyncio.Task[None] | None = None
         self._typing = False
         self._missed = False
         self._origin = START  # where the search began
@@ -168,15 +172,19 @@ class Transcript(Canvas, can_focus=True):
         """Searches upwards from the bottom of the screen as the query is typed."""
         self._end_search()
         self._search, self._typing = Search(""), True
-        last = self._slots[-1].place if self._slots else START
-        self._origin = last._replace(line=last.line + 1, offset=-1)
+        self._origin = START
+        if self._slots:
+            row, number, *_ = self._slots[-1]
+            folded = row.foldable and not row.unfolded
+            self._origin = Place(row.order, sys.maxsize if folded else number, sys.maxsize)
         self.screen.set_focus(self)
         self.redraw()
 
     def action_find(self, step: int) -> None:
         if self._search is not None and self._search.query:
-            finding = self._find(self._search, self.match or self._origin, step)
-            self.run_worker(finding, group="search", exclusive=True)
+            self._stop_finding()
+            origin = self.match or self._origin
+            self._finding = asyncio.create_task(self._find(self._search, origin, step))
 
     async def _find(self, search: Search, origin: Place, step: int) -> None:
         found = await search.find(self.viewport.conversation, origin, step)
@@ -196,9 +204,13 @@ class Transcript(Canvas, can_focus=True):
         self.action_find(-1)
 
     def _end_search(self) -> None:
-        self.workers.cancel_group(self, "search")
+        self._stop_finding()
         self._search = self.pattern = self.match = None
         self._typing = self._missed = False
+
+    def _stop_finding(self) -> None:
+        if self._finding is not None:
+            self._finding.cancel()
 
     def on_paste(self, event: events.Paste) -> None:
         if self._search is not None and self._typing:
@@ -207,9 +219,12 @@ class Transcript(Canvas, can_focus=True):
             self.redraw()
 
     def on_key(self, event: events.Key) -> None:
-        if self._search is None:
+        """A binding would act only after the keys typed right behind its own had come here."""
+        if event.key == "slash" and not self._typing:
+            self.action_search()
+        elif self._search is None:
             return
-        if event.key == "escape":
+        elif event.key == "escape":
             self._end_search()
         elif not self._typing:
             return

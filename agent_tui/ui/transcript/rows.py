@@ -73,11 +73,11 @@ class Prompt(Row):
         self.typed, self.expansion = typed, expansion
 
     def draw(self) -> Sequence[Line]:
-        margin = NO_MARGIN.add("› ", "accent bold")
+        margin = NO_MARGIN.add("› ", "on-panel accent bold")
         rest = margin.continued()
         texts = clean(self.typed).strip("\n").split("\n")
         shown = texts if self.unfolded else texts[:_LONGEST_PROMPT]
-        lines = [Line(text, "bold", rest if n else margin) for n, text in enumerate(shown)]
+        lines = [Line(text, "on-panel", rest if n else margin) for n, text in enumerate(shown)]
         if len(shown) < len(texts):
             lines.append(
                 Line(f"… {units.plural(len(texts) - len(shown), 'more line')}", "muted", rest)

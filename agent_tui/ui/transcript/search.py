@@ -8,7 +8,7 @@ from agent_tui.ui.transcript.conversation import Conversation
 from agent_tui.ui.transcript.rows import Row
 from agent_tui.ui.transcript.viewport import Place
 
-_ROWS_BETWEEN_KEYS = 200
+_ROWS_BETWEEN_KEYS = 50
 
 
 class Found(NamedTuple):
