@@ -13,6 +13,7 @@ class Submit(Command, frozen=True):
     """A message, a `/command` or a `!command`, as typed. Mid-turn, a message is queued."""
 
     text: str
+    data: str = ""  # outside text that follows it, in which `/`, `!` and `@` mean nothing
 
 
 class Recall(Command, frozen=True):

@@ -99,6 +99,7 @@ class CallStarted(Durable, frozen=True):
     call: str
     tool: str
     target: str  # the path, pattern or command
+    input: Json | None = None  # only if no reply made the call: `!`, `@`, or a skill's own
 
 
 class CallJudged(Durable, frozen=True):
@@ -152,7 +153,7 @@ class TasksChanged(Durable, frozen=True):
 
 
 class Compacted(Durable, frozen=True):
-    """The history becomes: `summary`, the `carried` blocks, then all from block `recent` on."""
+    """The history becomes: the `carried` blocks, `summary`, then all from block `recent` on."""
 
     trigger: Literal["manual", "auto"]
     summary: str

@@ -16,7 +16,7 @@ class Value(Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class Usage(Value):
+class Usage(Value, frozen=True):
     input: int = 0  # neither read from the cache nor written to it
     output: int = 0
     cache_read: int = 0
@@ -26,14 +26,18 @@ class Usage(Value):
 
     @property
     def prompt(self) -> int:
-        return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def cache_write(self) -> int:
+        return self.cache_write_5m + self.cache_write_1h
 
     @property
     def cache_share(self) -> float:
         return self.cache_read / self.prompt if self.prompt else 0
 
 
-class Finding(Value):
+class Finding(Value, frozen=True):
     """The judgement of one part of a call: one command of a pipeline, one path, one host."""
 
     subject: str
@@ -43,7 +47,7 @@ class Finding(Value):
     source: str = ""  # the file or flag that the rule came from
 
 
-class Verdict(Value):
+class Verdict(Value, frozen=True):
     decision: Decision
     findings: tuple[Finding, ...] = ()
     read_only: bool = False
@@ -53,21 +57,21 @@ class Verdict(Value):
     scope: Scope = "project"  # how long they would last
 
 
-class Text(Value, tag=True):
+class Text(Value, frozen=True, tag=True):
     text: str
     language: str = ""  # a lexer's name or a file's name, for highlighting
 
 
-class Markdown(Value, tag=True):
+class Markdown(Value, frozen=True, tag=True):
     text: str
 
 
-class Diff(Value, tag=True):
+class Diff(Value, frozen=True, tag=True):
     path: str
     patch: str  # unified hunks, from the first "@@" line on
 
 
-class Table(Value, tag=True):
+class Table(Value, frozen=True, tag=True):
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
@@ -76,7 +80,7 @@ class Table(Value, tag=True):
 View = Text | Markdown | Diff | Table
 
 
-class Task(Value):
+class Task(Value, frozen=True):
     id: str
     subject: str
     description: str = ""
@@ -87,7 +91,7 @@ class Task(Value):
     metadata: Json | None = None
 
 
-class Job(Value):
+class Job(Value, frozen=True):
     """A command or subagent that runs in the background."""
 
     id: str
@@ -96,31 +100,31 @@ class Job(Value):
     state: Literal["running", "done", "failed", "stopped"] = "running"
 
 
-class SlashCommand(Value):
+class SlashCommand(Value, frozen=True):
     name: str
     description: str
     hint: str = ""  # its arguments
 
 
-class Choice(Value):
+class Choice(Value, frozen=True):
     key: str
     label: str
     wants_text: bool = False  # picking it opens a line for a comment
 
 
-class Option(Value):
+class Option(Value, frozen=True):
     label: str
     description: str = ""
 
 
-class FormField(Value):
+class FormField(Value, frozen=True):
     question: str
     header: str
     options: tuple[Option, ...]
     multiple: bool = False
 
 
-class ContextItem(Value):
+class ContextItem(Value, frozen=True):
     """One thing in the model's window. `tokens` is an estimate, scaled to the API's total."""
 
     origin: str  # "system", "tool:Read", "mcp:github", or a block's origin

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -19,7 +19,10 @@ from agent_tui.events.durable import Durable, Event, Noticed, Rewound, SessionSt
 from agent_tui.settings.folders import project_data
 from agent_tui.settings.values import Settings
 from agent_tui.system.files import private_folder
+from agent_tui.system.secrets import redact_bytes
 from agent_tui.system.text import well_formed
+
+D = TypeVar("D", bound=Durable)
 
 FORMAT = 1
 LOG_NAME = "log.jsonl"
@@ -99,6 +102,7 @@ class Log:
     def __init__(self, folder: Path, *, temporary: bool = False) -> None:
         self.folder, self.id = folder, folder.name
         self.path = folder / LOG_NAME
+        self.output_folder = folder / "output"  # long results, which the model may read
         self.listeners: list[Callable[[Event], None]] = []
         self._temporary = temporary
         self._file = open_private(self.path)
@@ -112,6 +116,7 @@ class Log:
             os.close(self._file)
             raise
         self.branch = branch_to(self.events, self.events[-1].seq) if self.events else []
+        self.is_new = not self.events and not damaged
         size = os.fstat(self._file).st_size
         if size and os.pread(self._file, 1, size - 1) != b"\n":
             append(self._file, b"\n")
@@ -143,11 +148,16 @@ class Log:
         """The `seq` of the latest event."""
         return self.events[-1].seq if self.events else 0
 
+    def latest(self, kind: type[D], agent: str = "") -> D | None:
+        """The branch's last event of this kind."""
+        found = (e for e in reversed(self.branch) if isinstance(e, kind) and e.agent == agent)
+        return next(found, None)
+
     def emit(self, event: Event) -> None:
         if isinstance(event, Durable):
             event = self._write(event, self.tip)
             self.branch.append(event)
-        for listener in self.listeners:
+        for listener in tuple(self.listeners):
             listener(event)
 
     def rewind(self, seq: int) -> None:
@@ -168,6 +178,8 @@ class Log:
 
             line = well_formed(json.dumps(msgspec.to_builtins(event), ensure_ascii=False)).encode()
             event = _decoder.decode(line)
+        if (redacted := redact_bytes(line)) != line:
+            line, event = redacted, _decoder.decode(redacted)
         append(self._file, line + b"\n")
         self.events.append(event)
         return event

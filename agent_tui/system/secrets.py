@@ -10,6 +10,7 @@ _VARIABLES = (
     "ANTHROPIC_IDENTITY_TOKEN",
 )
 _SHORTEST = 12  # local servers take any key, and hiding a word like "ollama" would garble files
+_MASK = "[API key hidden by agent-tui]"
 _registered: set[str] = set()
 
 
@@ -18,20 +19,26 @@ def register(secret: str) -> None:
     _registered.add(secret)
 
 
-def _secrets() -> list[str]:
+def known() -> list[str]:
     found = (*_registered, *(os.environ.get(name, "") for name in _VARIABLES))
     return [secret for secret in found if len(secret) >= _SHORTEST]
 
 
 def redact(text: str) -> str:
-    for secret in _secrets():
-        text = text.replace(secret, "[API key hidden by agent-tui]")
+    for secret in known():
+        text = text.replace(secret, _MASK)
     return text
+
+
+def redact_bytes(data: bytes) -> bytes:
+    for secret in known():
+        data = data.replace(os.fsencode(secret), _MASK.encode())
+    return data
 
 
 def child_environment(extra: Mapping[str, str]) -> dict[str, str]:
     """Our environment plus `extra`, less every variable that holds a credential."""
-    secrets = _secrets()
+    secrets = known()
     return {
         name: value
         for name, value in {**os.environ, **extra}.items()

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from agent_tui.events.durable import StopCause, TurnEnded
 from agent_tui.events.live import CallOutput
 from agent_tui.events.values import Json, Text, View
 from agent_tui.permissions.access import Access
@@ -18,6 +19,14 @@ InputT = TypeVar("InputT")
 
 class ToolError(Exception):
     """The call could not be done. The message tells the model how to correct itself."""
+
+
+class Halt(Exception):
+    """Ends the turn, from wherever it is raised."""
+
+    def __init__(self, cause: StopCause, message: str = "") -> None:
+        super().__init__(message)
+        self.ending = TurnEnded(cause, message)
 
 
 class Input(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,6 +45,7 @@ class Result(msgspec.Struct, frozen=True):
 class Call:
     id: str
     workspace: Workspace
+    read_only: bool = False  # as its verdict found
 
     def progress(self, text: str) -> None:
         self.workspace.emit(CallOutput(self.id, text))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,12 +12,14 @@ from msgspec.structs import replace
 from agent_tui.api.client import Client
 from agent_tui.checkpoints.store import Checkpoints
 from agent_tui.events.commands import Answer
-from agent_tui.events.durable import ContextAdded, Event
+from agent_tui.events.durable import ContextAdded, Event, ModeChanged
 from agent_tui.events.live import Question
 from agent_tui.events.values import Json, Mode
 from agent_tui.hooks.dispatcher import Caller, Hooks
 from agent_tui.hooks.outcome import Outcome
+from agent_tui.permissions.access import Access
 from agent_tui.permissions.policy import Policy
+from agent_tui.session.blocks import text_block
 from agent_tui.session.log import Log
 from agent_tui.settings.values import Settings
 
@@ -65,15 +67,22 @@ class Workspace(_Services):
     agent: str = ""
     agent_type: str = ""
     read_only: bool = False
+    hooked: bool = True  # a hook's own agent fires no hooks
+    result_limit: int = 60_000  # characters in one result; fewer in a small window
+    turn: ExitStack = field(default_factory=ExitStack)  # what lasts until the turn ends
     inbox: list[ContextAdded] = field(default_factory=list)  # joins the next request
     wake: Callable[[], None] = lambda: None
 
     def emit(self, event: Event) -> None:
         self.host.log.emit(replace(event, agent=self.agent) if self.agent else event)
 
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
+        self.emit(ModeChanged(mode))
+
     def tell(self, origin: str, text: str, *, wake: bool = False) -> None:
         """Pass `text` to the model in its next round. `wake` starts a turn if none is under way."""
-        self.inbox.append(ContextAdded(origin, ({"type": "text", "text": text},)))
+        self.inbox.append(ContextAdded(origin, (text_block(text),)))
         if wake:
             self.wake()
 
@@ -82,10 +91,19 @@ class Workspace(_Services):
             return None
         return await self.host.ask(replace(question, agent=self.agent, asker=self.agent_type))
 
-    async def fire(self, event: str, fields: Json, *, match: str = "") -> Outcome:
+    async def fire(
+        self, event: str, fields: Json, *, match: str = "", access: Access | None = None
+    ) -> Outcome:
         """Run the hooks for `event`. `match` is the value that their matchers test."""
+        if not self.hooked:
+            return Outcome()
         caller = Caller(self.cwd, self.mode, self.agent, self.agent_type, self.tell)
-        return await self.host.hooks.fire(event, fields, caller, match=match)
+        return await self.host.hooks.fire(event, fields, caller, match=match, access=access)
+
+    def pass_on(self, event: str, outcome: Outcome) -> None:
+        """Give the model the context that an event's hooks added."""
+        for text in outcome.context:
+            self.tell(f"hook:{event}", text)
 
     def resolve(self, path: str) -> Path:
         """Absolute, with links and `..` left for the rules and the system to follow."""

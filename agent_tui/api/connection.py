@@ -1,0 +1,136 @@
+"""The one module that uses the SDK. It is slow to import, so the client loads it late."""
+
+import asyncio
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from typing import Any
+from urllib.parse import quote
+
+import anthropic
+import httpx2
+
+from agent_tui.api.errors import ApiError, from_response
+from agent_tui.api.exchange import Exchange
+from agent_tui.settings import credentials
+from agent_tui.settings.values import ModelSpec, Settings
+from agent_tui.system import secrets
+
+_CONNECT_SECONDS = 10
+_LINGER_SECONDS = 0.2  # for the response to end after its last event, so the connection is reused
+_NO_KEY = "Set ANTHROPIC_API_KEY, or start agent-tui without -p to store a key."
+
+
+class Connection:
+    def __init__(self, settings: Settings) -> None:
+        self._idle_seconds = settings.endpoint.idle_timeout
+        headers: dict[str, Any] = {
+            name: anthropic.omit if value is None else value
+            for name, value in credentials.headers(settings).items()
+        }
+        try:
+            self._sdk = anthropic.AsyncAnthropic(
+                api_key=credentials.api_key(settings),
+                base_url=credentials.base_url(settings),
+                default_headers=headers,
+                max_retries=0,  # we retry, so that every attempt is shown and recorded
+                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            )
+        except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError) as error:
+            remedy = "Check the credentials and ANTHROPIC_BASE_URL."
+            raise ApiError(f"The API client cannot start: {error}", remedy) from None
+        secrets.register(self._sdk.api_key or self._sdk.auth_token or "")
+        base = self._sdk.base_url.copy_with(userinfo=b"", query=None)
+        self.url = f"{str(base).rstrip('/')}/v1/messages"
+        self._has_answered = False
+
+    async def stream(
+        self, body: bytes, exchange: Exchange, on_chunk: Callable[[bytes], bool]
+    ) -> None:
+        """Post `body` and pass on each chunk. `on_chunk` says when the reply is whole."""
+        clock, whole = asyncio.get_running_loop().time, False
+        with self._translating(exchange):
+            try:
+                async with asyncio.timeout(self._idle_seconds) as silence:
+                    stream = await self._sdk.post(
+                        "/v1/messages",
+                        content=body,
+                        cast_to=object,
+                        stream=True,
+                        stream_cls=anthropic.AsyncStream[object],
+                    )
+                    self._note(stream.response, exchange)
+                    async with aclosing(stream.response):
+                        async for chunk in stream.response.aiter_bytes():
+                            whole = on_chunk(chunk)
+                            patience = _LINGER_SECONDS if whole else self._idle_seconds
+                            silence.reschedule(clock() + patience)
+            except (TimeoutError, httpx2.TransportError, anthropic.APIConnectionError):
+                if not whole:
+                    raise
+        if "event-stream" not in stream.response.headers.get("content-type", "event-stream"):
+            remedy = "Check that ANTHROPIC_BASE_URL points at a Messages API."
+            if not whole:
+                raise ApiError(f"{self.url} did not answer with a stream of events.", remedy)
+
+    async def limits(self, model: str) -> ModelSpec:
+        """What the Models API says of `model`. Many compatible servers say nothing."""
+        for path in (f"/v1/models/{quote(model, safe='')}", "/v1/models"):
+            with suppress(ApiError, LookupError, TypeError, AttributeError, ValueError):
+                with self._translating(Exchange()):
+                    found: Any = await self._sdk.get(path, cast_to=object, options={"timeout": 5})
+                if listed := found.get("data"):
+                    # A server with one model, such as llama.cpp, answers to any name.
+                    found = [m for m in listed if m["id"] == model or len(listed) == 1][0]  # noqa: RUF015
+                window = found.get("max_input_tokens") or found["meta"]["n_ctx"]
+                return ModelSpec(int(window) or None, int(found.get("max_tokens") or 0) or None)
+        return ModelSpec()
+
+    async def aclose(self) -> None:
+        await self._sdk.close()
+
+    def _note(self, response: httpx2.Response, exchange: Exchange) -> None:
+        self._has_answered = True
+        exchange.status = response.status_code
+        exchange.request_headers = response.request.headers.raw
+        exchange.response_headers = response.headers.raw
+
+    @contextmanager
+    def _translating(self, exchange: Exchange) -> Iterator[None]:
+        try:
+            yield
+        except anthropic.APIStatusError as error:
+            self._note(error.response, exchange)
+            exchange.receive(error.response.content)
+            raise from_response(error.status_code, error.body, error.response.headers) from None
+        except TimeoutError:
+            silent = f"The server was silent for {self._idle_seconds:g} s."
+            raise ApiError(silent, "Try again, or raise idle_timeout.", "passing") from None
+        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
+            raise self._network_error(error) from None
+        except anthropic.AnthropicError as error:
+            raise ApiError(f"The credentials cannot be used: {error}", _NO_KEY) from None
+        except TypeError as error:
+            if "authentication" not in str(error):
+                raise
+            raise ApiError("No API key was found.", _NO_KEY) from None
+
+    def _network_error(self, error: BaseException) -> ApiError:
+        causes = [error]
+        while cause := causes[-1].__cause__ or causes[-1].__context__:
+            causes.append(cause)
+        detail = next(str(cause) for cause in reversed(causes) if str(cause) or cause is error)
+        # An address that has never answered is more likely mistyped than down.
+        hopeless = (
+            httpx2.UnsupportedProtocol,
+            httpx2.LocalProtocolError,
+            ssl.SSLCertVerificationError,
+        )
+        mistyped = () if self._has_answered else (httpx2.ConnectError,)
+        return ApiError(
+            f"The connection to {self.url} failed: {detail}",
+            "Check the network, and the address in ANTHROPIC_BASE_URL or the profile.",
+            "final"
+            if any(isinstance(cause, hopeless + mistyped) for cause in causes)
+            else "passing",
+        )

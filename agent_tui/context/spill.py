@@ -1,0 +1,71 @@
+"""Bounds tool results before they are first sent, since history cannot be trimmed afterwards."""
+
+import itertools
+from pathlib import Path
+
+from agent_tui.api.models import Model
+from agent_tui.events.values import Json
+from agent_tui.session.blocks import text_block
+from agent_tui.system.files import private_folder, write_atomically
+from agent_tui.system.secrets import redact
+from agent_tui.system.text import well_formed
+
+Content = str | tuple[Json, ...]
+
+_LARGEST_RESULT = 60_000
+_SMALLEST_EXCERPT = 600
+_TOLERANCE = 1_000  # a tool that pages to the limit adds its own note
+
+
+def result_limit(model: Model) -> int:
+    """In characters: about a sixth of a small window."""
+    return min(_LARGEST_RESULT, model.window * 2 // 5)
+
+
+class RoundBudget:
+    """Room for one round's results: about a third of the window."""
+
+    def __init__(self, model: Model, folder: Path) -> None:
+        self._single = result_limit(model) + _TOLERANCE
+        self._left = model.window * 4 // 5
+        self._folder = folder
+
+    def fit(self, call: str, content: Content) -> Content:
+        """`content`, safe to send and never blank."""
+        if isinstance(content, str):
+            return self._fit_text(call, content) if content.strip() else "(no output)"
+        texts = [block["text"] for block in content if block["type"] == "text"]
+        if sum(map(len, texts)) > self._room():
+            others = (block for block in content if block["type"] != "text")
+            content = (text_block("\n".join(texts)), *others)
+        fitted = tuple(
+            text_block(self._fit_text(call, block["text"])) if block["type"] == "text" else block
+            for block in content
+            if block["type"] != "text" or block["text"].strip()
+        )
+        return fitted or "(no output)"
+
+    def _room(self) -> int:
+        return max(_SMALLEST_EXCERPT, min(self._single, self._left))
+
+    def _fit_text(self, call: str, text: str) -> str:
+        text = excerpt(well_formed(redact(text)), self._room(), self._folder, call)
+        self._left -= len(text)
+        return text
+
+
+def excerpt(text: str, limit: int, folder: Path, name: str) -> str:
+    """`text`, or its start and end with the path of a file that holds it all."""
+    if len(text) <= limit:
+        return text
+    paths = (folder / f"{name[:64]}-{number}.txt" for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    try:
+        private_folder(folder)
+        write_atomically(path, text.encode(), mode=0o600)
+        where = f"All of it is in {path}; use Read or Grep there."
+    except OSError as error:
+        where = f"The rest could not be saved: {error.strerror}."
+    side, lines = limit // 4, text.count("\n") + 1
+    note = f"[Too long to show: {len(text):,} characters in {lines:,} lines. {where}]"
+    return f"{text[:side]}\n\n{note}\n\n{text[-side:]}"

@@ -1,0 +1,1 @@
+"""One conversation with the model: its history, tools, limits and what it has been told."""

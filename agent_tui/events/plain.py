@@ -1,0 +1,13 @@
+"""A view as plain text."""
+
+from agent_tui.events.values import Diff, Table, View
+
+
+def plain(view: View) -> str:
+    if isinstance(view, Diff):
+        return f"--- {view.path}\n+++ {view.path}\n{view.patch}"
+    if isinstance(view, Table):
+        rows = (view.columns, *view.rows)
+        widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return view.text
