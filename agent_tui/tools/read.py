@@ -1,0 +1,154 @@
+"""Read: a text file by pages, an image, a PDF, a notebook or a folder's listing."""
+
+import asyncio
+import os
+import stat
+import threading
+from itertools import takewhile
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from agent_tui.events.durable import Replied
+from agent_tui.permissions.access import Access
+from agent_tui.system.imports import preload
+from agent_tui.system.text import counted, decode
+from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
+from agent_tui.tools.files import media, notebooks
+from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
+from agent_tui.tools.files.disk import (
+    MB,
+    FilePath,
+    explained,
+    read_whole,
+    require_file,
+    sized,
+    stoppable,
+)
+from agent_tui.tools.files.paging import Page, listing, page
+from agent_tui.tools.seen import SeenFiles
+from agent_tui.tools.workspace import Workspace
+
+_LARGEST_MEDIA = 64 * MB
+_BINARY = "It is a binary file, or UTF-16 without a byte-order mark. Use a shell command."
+
+
+class ReadInput(Input, frozen=True):
+    file_path: FilePath
+    offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 1
+    limit: Annotated[int, Meta(ge=1, le=2**31)] = 2000
+    pages: Annotated[str, Meta(description='Of a PDF: "3" or "1-5"')] | None = None
+
+    @property
+    def first(self) -> int:
+        return max(self.offset, 1)
+
+
+class Read(Tool[ReadInput]):
+    name = "Read"
+    description = (
+        "Read a text file, image, PDF or notebook, or list a folder. Gives up to 2000 lines, "
+        "each after its number and an arrow (12→), which are not part of the file."
+    )
+    input_type = ReadInput
+    concurrent = True
+
+    def target(self, args: ReadInput, workspace: Workspace) -> str:
+        return workspace.shorten(workspace.resolve(args.file_path))
+
+    def access(self, args: ReadInput, workspace: Workspace) -> Access:
+        return Access(reads=(workspace.resolve(args.file_path),))
+
+    async def run(self, args: ReadInput, call: Call) -> Result:
+        workspace = call.workspace
+        path = workspace.resolve(args.file_path)
+        suffix, room = path.suffix.lower(), workspace.result_limit
+        with explained(path, workspace):
+            status = path.stat()
+            if stat.S_ISDIR(status.st_mode):
+                return await asyncio.to_thread(_folder, path, args, workspace)
+            require_file(path.name, status)
+            if suffix in media.IMAGE_SUFFIXES:
+                await preload("PIL.Image")
+                return await asyncio.to_thread(lambda: media.read_image(_media(path)))
+            if suffix == ".pdf":
+                await preload("pypdf")
+                as_text = not _takes_documents(workspace)
+                return await asyncio.to_thread(
+                    lambda: media.read_pdf(_media(path), args.pages, as_text=as_text)
+                )
+            if suffix == ".ipynb" and status.st_size <= _LARGEST_MEDIA:
+                data = await sized(status.st_size, path.read_bytes)
+                await preload("PIL.Image")
+                result = await asyncio.to_thread(_notebook, path, data, args, room)
+            elif status.st_size > LARGEST:
+                return await stoppable(lambda abandoned: _large(path, args, room, abandoned))
+            else:
+                data = await sized(status.st_size, lambda: _start_of(path))
+                result = await sized(len(data), lambda: _text(path, data, args, room))
+        workspace.service(SeenFiles).note(path, data)
+        return result
+
+
+def _start_of(path: Path) -> bytes:
+    """Bounded, and never waiting: a file of the kernel's claims no size, and may have no end."""
+    with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as f:
+        data = b""
+        while len(data) <= LARGEST and (more := f.read(max(os.fstat(f.fileno()).st_size, 2**16))):
+            data += more
+    return data
+
+
+def _media(path: Path) -> bytes:
+    return read_whole(path, _LARGEST_MEDIA, "to read")
+
+
+def _takes_documents(workspace: Workspace) -> bool:
+    """Other makers' servers reject a PDF, and would go on rejecting the history that holds it."""
+    replies = (e for e in reversed(workspace.host.log.branch) if isinstance(e, Replied))
+    model = next((reply.model for reply in replies if reply.agent == workspace.agent), "")
+    return "claude" in model
+
+
+def _text(path: Path, data: bytes, args: ReadInput, room: int) -> Result:
+    if (decoded := decode(data)) is None:
+        raise ToolError(_BINARY)
+    return _result(path, page([decoded.text], args.first, args.limit, room), decoded.encoding)
+
+
+def _large(path: Path, args: ReadInput, room: int, abandoned: threading.Event) -> Result:
+    with open(path, "rb") as file:
+        if (stream := open_text(file)) is None:
+            raise ToolError(_BINARY)
+        wanted = takewhile(lambda _: not abandoned.is_set(), chunks(stream))
+        return _result(path, page(wanted, args.first, args.limit, room), stream.encoding)
+
+
+def _result(path: Path, found: Page, encoding: str) -> Result:
+    text = found.text
+    if not encoding.startswith(("ascii", "utf")):
+        text += f"\n(The file is not UTF-8, and is shown as {encoding}.)"
+    file = {"filePath": str(path), "content": "\n".join(found.lines), "numLines": len(found.lines)}
+    return Result(text, counted(len(found.lines), "line"), response={"type": "text", "file": file})
+
+
+def _notebook(path: Path, data: bytes, args: ReadInput, room: int) -> Result:
+    try:
+        notebook = notebooks.parse(decoded.text if (decoded := decode(data)) else "")
+    except ToolError:
+        return _text(path, data, args, room)  # so that Edit can mend it
+    return notebooks.read_notebook(notebook, args.first, args.limit, room)
+
+
+def _folder(path: Path, args: ReadInput, workspace: Workspace) -> Result:
+    with os.scandir(path) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    names = (
+        entry.name + "/" * os.path.isdir(entry)
+        for entry in entries
+        if workspace.host.policy.may_read(entry.path)
+    )
+    shown, more = listing(names, args.first - 1, args.limit, workspace.result_limit)
+    note = f"\n(More follows: use offset={args.first + len(shown)}.)" if more else ""
+    return Result("\n".join(shown) + note or "(No entries.)", counted(len(shown), "name"))

@@ -1,0 +1,31 @@
+"""Write: create a file, or replace all of it."""
+
+from agent_tui.tools.base import Input
+from agent_tui.tools.files.disk import FilePath
+from agent_tui.tools.files.editing import EditingTool, Revision
+from agent_tui.tools.files.line_ends import usual_end, with_ends_of
+
+
+class WriteInput(Input, frozen=True):
+    file_path: FilePath
+    content: str
+
+
+class Write(EditingTool[WriteInput]):
+    name = "Write"
+    description = (
+        "Create a file and its folders, or replace the whole of one that you have read. "
+        "For a partial change use Edit."
+    )
+    input_type = WriteInput
+
+    def path(self, args: WriteInput) -> str:
+        return args.file_path
+
+    def revise(self, args: WriteInput, text: str | None) -> Revision:
+        content = args.content
+        if text is None:
+            return Revision(content, "created.", {"type": "create", "content": content})
+        if "\r\n" not in content:
+            content = with_ends_of(text, content, usual_end(text))
+        return Revision(content, "replaced.", {"type": "update", "content": args.content})
