@@ -33,12 +33,13 @@ _METHODS: dict[Operation, tuple[str, str]] = {  # with the capability that annou
     "incomingCalls": _CALL_HIERARCHY,
     "outgoingCalls": _CALL_HIERARCHY,
 }
-_KINDS = (
+_KIND_NAMES = (
     *("file", "module", "namespace", "package", "class", "method", "property", "field"),
     *("constructor", "enum", "interface", "function", "variable", "constant", "string", "number"),
     *("boolean", "array", "object", "key", "null", "enum member", "struct", "event", "operator"),
     "type parameter",
 )
+_KINDS = dict(enumerate(_KIND_NAMES, 1))
 
 
 class Place(NamedTuple):
@@ -64,7 +65,7 @@ async def hover(client: LanguageClient, at: Json) -> str:
     """As Markdown."""
     parts = []
     for answer in await _ask(client, "hover", at):
-        contents = answer.get("contents")
+        contents = answer.get("contents") if isinstance(answer, dict) else None
         for part in contents if isinstance(contents, list) else [contents]:
             match part:
                 case {"language": language, "value": code}:
@@ -78,16 +79,19 @@ async def places(client: LanguageClient, operation: Operation, params: Json) -> 
     if operation == "findReferences":
         params = params | {"context": {"includeDeclaration": True}}
     entries = await _ask(client, operation, params)
-    if operation in ("incomingCalls", "outgoingCalls"):
-        entries = [
-            entry
-            for item in entries
-            for call in await client.request(f"callHierarchy/{operation}", {"item": item}) or ()
-            for entry in _ends_of(call)
-        ]
     asked_about = params.get("textDocument", {}).get("uri", "")
-    found = (place for entry in entries for place in _places_in(entry, asked_about))
-    return sorted(set(found)) if operation != "workspaceSymbol" else list(dict.fromkeys(found))
+    try:
+        if operation in ("incomingCalls", "outgoingCalls"):
+            entries = [
+                entry
+                for item in entries
+                for call in await client.request(f"callHierarchy/{operation}", {"item": item}) or ()
+                for entry in _ends_of(call)
+            ]
+        found = dict.fromkeys(each for entry in entries for each in _places_in(entry, asked_about))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise LspError(f"{client.name} gave a malformed answer: {error!r}") from error
+    return list(found) if operation == "workspaceSymbol" else sorted(found)  # that one is ranked
 
 
 def _ends_of(call: Json) -> list[Json]:
@@ -105,8 +109,8 @@ def _places_in(entry: Json, default_uri: str, parent: str = "") -> Iterator[Plac
     span = where.get("selectionRange") or where.get("targetSelectionRange") or where.get("range")
     start = span["start"] if span else {"line": 0, "character": 0}
     name = ".".join(filter(None, (parent, entry.get("name"))))
-    kind = dict(enumerate(_KINDS, 1)).get(entry.get("kind", 0), "")
+    kind = _KINDS.get(entry.get("kind", 0), "")
     if path:
-        yield Place(path, start["line"], start["character"], f"{kind} {name}".strip())
+        yield Place(path, int(start["line"]), int(start["character"]), f"{kind} {name}".strip())
     for child in entry.get("children") or ():
         yield from _places_in(child, default_uri, name)

@@ -11,6 +11,6 @@ def save_download(data: bytes, media_type: str, workspace: Workspace) -> str:
     import mimetypes
 
     name = f"download-{os.urandom(4).hex()}{mimetypes.guess_extension(media_type) or ''}"
-    path = private_folder(workspace.host.log.folder / "output") / name
+    path = private_folder(workspace.host.log.output_folder) / name
     write_atomically(path, data, mode=0o600)
     return f"A file ({media_type or 'unknown type'}, {len(data):,} bytes) was saved as {path}"

@@ -67,6 +67,7 @@ class McpTools:
         self._offered: dict[str, list[McpTool]] = {}
         self._reported: dict[str, list[str]] = {}
         self._closing: set[asyncio.Task[None]] = set()
+        self.connect()
 
     def connect(self) -> None:
         """Bring the servers in line with the settings, in the background."""

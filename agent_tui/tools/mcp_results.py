@@ -8,11 +8,12 @@ from typing import cast
 import msgspec
 
 from agent_tui.events.values import Json, Text, View
+from agent_tui.session.blocks import text_block
 from agent_tui.system.imports import preload
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Result, ToolError
 from agent_tui.tools.downloads import save_download
-from agent_tui.tools.files.media import read_image, text_block
+from agent_tui.tools.files.media import read_image
 from agent_tui.tools.workspace import Workspace
 
 MAX_IMAGES = 10  # more are saved as files

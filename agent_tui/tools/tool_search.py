@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from agent_tui.events.durable import PreambleSet
 from agent_tui.events.values import Table
 from agent_tui.permissions.access import Access
 from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
@@ -42,11 +43,25 @@ class ToolSearch(Tool[ToolSearchInput]):
             names = ", ".join(tool.name for tool in tools[:_MAX_NAMED]) or "none"
             raise ToolError(f"No tool matches. There are: {names}")
         rows = tuple((tool.name, tool.headline) for tool in found)
+        visible = _visible(call.workspace)
+        references = tuple(
+            {"type": "tool_reference", "tool_name": tool.name}
+            for tool in found
+            if tool.name not in visible
+        )
         return Result(
-            tuple({"type": "tool_reference", "tool_name": tool.name} for tool in found),
-            f"{len(found)} loaded",
+            references or f"You have these already: {', '.join(tool.name for tool in found)}",
+            f"{len(references)} loaded",
             (Table(("Tool", "Description"), rows),),
         )
+
+
+def _visible(workspace: Workspace) -> set[str]:
+    """The tools that were sent undeferred, which a reference may not name."""
+    for event in reversed(workspace.host.log.branch):
+        if isinstance(event, PreambleSet) and event.agent == workspace.agent:
+            return {tool["name"] for tool in event.tools if not tool.get("defer_loading")}
+    return set()
 
 
 def search(tools: list[McpTool], query: str, limit: int) -> list[McpTool]:

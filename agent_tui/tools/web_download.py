@@ -60,9 +60,9 @@ def refusal(host: str, address: str) -> str | None:
     target = _unwrapped(ipaddress.ip_address(address))
     if target.is_link_local or target.is_multicast or target.is_unspecified:
         return f"{address} is a link-local or special address"
-    if (target.is_global and not target.is_reserved) or host == address:
-        return None
-    if f".{host}".endswith(_LOCAL_DOMAINS):
+    retired = target.is_reserved or getattr(target, "is_site_local", False)
+    plainly_local = host == address or f".{host}".endswith(_LOCAL_DOMAINS)
+    if (target.is_global and not retired) or plainly_local:
         return None
     return f"the public name {host} resolves to the private address {address}"
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from agent_tui.tools.web_download import Download
 
 TIMEOUT = 30  # seconds for the download, and as many for its conversion
-_LONG_PAGE = 30_000  # characters from which the small model looks for the answer first
+_LONG_PAGE = 60_000  # characters; no result shows more, so the small model looks for the answer
 _MAX_QUESTIONED = 300_000  # characters that it is shown
 _ERROR_EXCERPT = 2_000
 _HTML = ("text/html", "application/xhtml+xml")

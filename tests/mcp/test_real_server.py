@@ -1,0 +1,105 @@
+"""Against a server made with the `mcp` package, over each transport."""
+
+import asyncio
+import json
+import stat
+
+import httpx2
+import pytest
+
+from agent_tui.events.commands import Interrupt, Submit
+from agent_tui.events.durable import CallFinished, Noticed, Shown
+from agent_tui.events.live import ApprovalAsked, CallOutput, Idled
+from agent_tui.settings.folders import data_folder
+from tests.mcp.entries import REAL
+from tests.support.script import call
+
+KEY = {"Authorization": "Bearer sesame"}
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http", "sse"])
+async def test_text_images_errors_progress_and_interruption(connect, api, urls, transport):
+    remote = {"type": transport, "url": urls.get(transport), "headers": KEY}
+    session = await connect(real=REAL if transport == "stdio" else remote)
+
+    assert (await session.use("mcp__real__add", a=2, b=3)).content == "5"
+
+    await session.use("mcp__real__picture")
+    [image] = api.bodies[-1]["messages"][-1]["content"][0]["content"]
+    assert (image["type"], image["source"]["media_type"]) == ("image", "image/png")
+
+    refused = await session.use("mcp__real__refuse")
+    assert refused.state == "failed"
+    assert "no such ticket" in refused.content
+
+    since = len(session.events)
+    api.add(call("mcp__real__crawl"))
+    session.send(Submit("crawl"))
+    assert (await session.wait_for(CallOutput)).text == "1/2 halfway\n"
+    session.send(Interrupt())
+    await session.wait_for(Idled, since=since)
+    assert session.of(CallFinished)[-1].state == "interrupted"
+    assert (await session.use("mcp__real__add", a=1, b=1)).content == "2"
+
+
+async def test_a_server_gets_its_variables_but_never_the_api_key(connect):
+    session = await connect(real=REAL | {"env": {"MINE": "yes", "SNEAKY": "${ANTHROPIC_API_KEY}"}})
+    environment = json.loads((await session.use("mcp__real__environment")).content)
+    assert environment["MINE"] == "yes"
+    assert "ANTHROPIC_API_KEY" not in environment
+    assert not any("API key hidden" in value for value in environment.values())
+
+
+async def test_a_read_only_hint_does_not_skip_approval(connect, urls):
+    entry = {"type": "http", "url": urls["http"], "headers": KEY}
+    session = await connect(real=entry, flags={"allowed_tools": ()})
+    denied = await session.use("mcp__real__add", a=2, b=3, answers=["n"])
+    [asked] = session.of(ApprovalAsked)
+    assert denied.state == "denied"
+    assert not asked.verdict.read_only
+    assert [view.text for view in asked.views] == [
+        "add, on the MCP server real\nIt says: Add two numbers.",
+        '{\n  "a": 2,\n  "b": 3\n}',
+    ]
+
+
+async def test_headers_are_sent_and_a_wrong_key_shows_its_status(connect, urls):
+    session = await connect(
+        good={"type": "http", "url": urls["http"], "headers": KEY | {"X-Team": "blue"}},
+        bad={"type": "http", "url": urls["http"], "headers": {"Authorization": "Bearer no"}},
+    )
+    assert (await session.use("mcp__good__header", name="x-team")).content == "blue"
+    [notice] = session.of(Noticed)
+    assert notice.text.startswith("MCP server bad:")
+    assert "HTTP 401" in notice.text
+
+
+async def test_a_tool_that_the_server_adds_later_can_be_called(connect, urls):
+    session = await connect(real={"type": "http", "url": urls["http"], "headers": KEY})
+    async with asyncio.timeout(30):
+        while "mcp__real__sprout" not in session.servers.tools:  # it may not have subscribed yet
+            await session.use("mcp__real__grow")
+    assert (await session.use("mcp__real__sprout")).content == "new"
+
+
+async def test_oauth_waits_for_the_user_and_is_remembered(connect, urls, monkeypatch):
+    monkeypatch.setenv("BROWSER", "true")
+    entry = {"type": "http", "url": urls["oauth"]}
+    session = await connect(real=entry)
+    assert session.servers.statuses() == [{"name": "real", "status": "needs-auth"}]
+    assert "/mcp login real" in session.of(Noticed)[-1].text
+
+    session.send(Submit("/mcp login real"))
+    invitation = await session.wait_for(Noticed, lambda notice: "To sign in" in notice.text)
+    async with httpx2.AsyncClient(follow_redirects=True) as browser:
+        await browser.get(invitation.text.split()[-1])
+    await session.wait_for(Shown)
+    assert session.servers.statuses() == [{"name": "real", "status": "connected"}]
+    assert stat.S_IMODE((data_folder() / "mcp/oauth.sqlite3").stat().st_mode) == 0o600
+
+    later = await connect(real=entry)
+    used = await later.use("mcp__real__header", name="authorization")
+    assert used.content.startswith("Bearer granted-")
+
+    await later.say("/mcp logout real")
+    assert later.servers.statuses() == [{"name": "real", "status": "needs-auth"}]
