@@ -49,7 +49,12 @@ class AgentApp(BaseApp):
         return self.main
 
     def on_mount(self) -> None:
+        self.main.set_focus(self.main.composer)  # before the keys that are already waiting
         self.on_arrived(Arrived([self.worker.opening]))
+        if self.demo and not self._prompt:
+            from agent_tui.demo.story import PROMPT
+
+            self.main.composer.put(PROMPT)
         self.greet()
 
     def greet(self) -> None:
@@ -64,9 +69,7 @@ class AgentApp(BaseApp):
         """Start the session, if it has not started."""
         self.worker.start()
         prompt, self._prompt = self._prompt, None
-        if prompt and self.demo:
-            self.main.composer.put(prompt)
-        elif prompt:
+        if prompt:
             self.main.submit(prompt)
 
     async def on_unmount(self) -> None:
@@ -90,7 +93,7 @@ class AgentApp(BaseApp):
             self.begin()
             return
         old.quit("resume" if folder else "clear")
-        self.worker = SessionWorker(self, settings, log)
+        self.worker = SessionWorker(self, settings, log, after_clear=not folder)
         self.main.forget()
         self.on_arrived(Arrived([self.worker.opening]))
         self.run_worker(self._hand_over(old))

@@ -29,7 +29,7 @@ def matching(items: Sequence[Item[T]], query: str) -> list[Item[T]]:
 
     def rank(item: Item[T]) -> tuple[bool, ...]:
         label = item.label.lower().lstrip("/")
-        return label.split()[:1] != [query], not label.startswith(query), query not in label
+        return label != query, not label.startswith(query), query not in label
 
     return sorted(found, key=rank)
 

@@ -68,7 +68,6 @@ def _raw(app: "AgentApp", number: str) -> None:
 
 COMMANDS = {
     "clear": ScreenCommand("Start a new session", lambda app, _: app.switch_session(None)),
-    "commands": ScreenCommand("Search all commands (Ctrl+P)", _opens("pickers.palette")),
     "context": ScreenCommand("See what fills the window; drop or pin a block", _context),
     "copy": ScreenCommand("Copy the last reply", _copy),
     "exit": ScreenCommand("Leave agent-tui", lambda app, _: app.exit()),

@@ -14,7 +14,6 @@ from textual.widgets import Button, Input, Static
 from agent_tui.api.client import Client
 from agent_tui.api.errors import ApiError
 from agent_tui.settings import credentials
-from agent_tui.settings.folders import abbreviate
 from agent_tui.settings.values import Endpoint, Settings, SettingsError
 from agent_tui.system import secrets
 from agent_tui.ui.app import AgentApp
@@ -60,9 +59,9 @@ class FirstRun(Dialog):
         .label { width: 9; }
         .note { color: $text-muted; margin-left: 9; }
         Input { width: 1fr; background: $panel; }
-        #buttons { margin-left: 9; }
-        Button { margin-right: 2; background: $panel; }
-        Button:focus { text-style: bold reverse; }
+        #buttons { margin: 1 0 0 9; }
+        #buttons Button { margin-right: 2; background: $panel; text-style: none; }
+        #buttons Button:focus { color: $accent; text-style: bold reverse; }
         #outcome { height: 4; margin-top: 1; color: $text-muted; }
         #outcome.-failed { color: $error; }
     }
@@ -79,7 +78,7 @@ class FirstRun(Dialog):
 
     def content(self) -> ComposeResult:
         yield Static("A coding agent with nothing hidden. It needs a model to talk to.")
-        stored = f"Stored in {abbreviate(credentials.location())}, for you alone."
+        stored = "Checked, then stored in a file that only you can read."
         for label, note, field in (
             ("API key", stored, Input(placeholder="sk-ant-…", password=True, id="key")),
             (

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_tui.session.log import Log, SessionError
-from agent_tui.settings.values import Settings, SettingsError
+from agent_tui.session.log import Log
+from agent_tui.settings.values import Settings
 
 if TYPE_CHECKING:
     from agent_tui.ui.app import AgentApp
@@ -25,27 +25,19 @@ _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 def launch(
     settings: Settings, *, resume: Path | None, pick: bool, prompt: str | None, demo: bool
 ) -> int:
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        _say("agent-tui: the full screen needs a terminal. Use -p for a script or a pipe.")
-        return 2
-    try:
-        with _keys_kept():
-            gc.disable()  # start-up makes no garbage; `_run` turns it on after the first frame
-            _tune_textual(settings)
-            from agent_tui.ui.app import AgentApp
+    """Raises `SessionError` or `SettingsError` if the session cannot be opened."""
+    with _keys_kept():
+        gc.disable()  # start-up makes no garbage; `_run` turns it on after the first frame
+        _tune_textual(settings)
+        from agent_tui.ui.app import AgentApp
 
-            app = AgentApp(
-                settings, Log.open(settings, resume), prompt=prompt, pick=pick, demo=demo
-            )
-            asyncio.run(_run(app))
-    except (SessionError, SettingsError) as error:
-        _say(f"agent-tui: {error}")
-        return 2 if isinstance(error, SettingsError) else 1
+        app = AgentApp(settings, Log.open(settings, resume), prompt=prompt, pick=pick, demo=demo)
+    asyncio.run(_run(app))
     if app.return_value == WANTS_DEMO:
         from agent_tui.demo import project
 
         with project.demo() as scripted:
-            return launch(scripted, resume=None, pick=False, prompt=project.PROMPT, demo=True)
+            return launch(scripted, resume=None, pick=False, prompt=None, demo=True)
     for line in farewell(app):
         _say(line)
     return app.return_code or 0
@@ -111,4 +103,4 @@ def _keys_kept() -> Iterator[None]:
 
 def _say(line: str) -> None:
     with suppress(OSError):  # the terminal has closed
-        os.write(2, f"{line}\n".encode(errors="replace"))
+        os.write(1, f"{line}\n".encode(errors="replace"))

@@ -39,7 +39,7 @@ class MainScreen(Screen[None]):
         #status { height: 1; }
         #status > Footer { width: 2fr; }
         ContextMeter { width: 3fr; }
-        Choices { background: $surface; }
+        Board, Choices { background: $surface; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -50,7 +50,7 @@ class MainScreen(Screen[None]):
         Binding("ctrl+b", "background"),
         Binding("ctrl+t", "lists"),
         Binding("ctrl+f", "search"),
-        Binding("ctrl+p", "app.command('/commands')"),
+        Binding("ctrl+p", "palette"),
         Binding("question_mark", "app.command('/help')"),
         Binding("pageup", "page(-1)"),
         Binding("pagedown", "page(1)"),
@@ -145,13 +145,12 @@ class MainScreen(Screen[None]):
         return True
 
     def _escape(self) -> None:
-        self._app.send(Interrupt())  # background subagents may be at work though the turn is over
-        if self.activity.busy:
-            return
-        if self.composer.drafting:
+        if self.composer.drafting and not self.activity.busy:
             if self._again("Esc again to clear"):
                 self.composer.clear()
-        elif self._again("Esc again to rewind"):
+            return
+        self._app.send(Interrupt())  # background subagents may be at work though the turn is over
+        if not self.activity.busy and self._again("Esc again to rewind"):
             commands.run(self._app, "/rewind")
 
     def _leave(self, key: str) -> None:
@@ -196,6 +195,11 @@ class MainScreen(Screen[None]):
     def action_lists(self) -> None:
         if not self.board.toggle():
             self.activity.hint("No tasks or jobs")
+
+    def action_palette(self) -> None:
+        from agent_tui.ui.pickers import palette
+
+        palette.show(self._app)
 
     def action_search(self) -> None:
         self.side.leave()

@@ -40,10 +40,12 @@ def merge_deltas(events: list[Event]) -> list[Event]:
 class SessionWorker:
     """`send` works from the start: commands wait here until the agent has been imported."""
 
-    def __init__(self, app: App[Any], settings: Settings, log: Log) -> None:
+    def __init__(
+        self, app: App[Any], settings: Settings, log: Log, *, after_clear: bool = False
+    ) -> None:
         self.settings, self.log = settings, log
         self.opening = Replayed(log.id, str(log.folder), tuple(log.branch), tuple(log.events))
-        self._app = app
+        self._app, self._after_clear = app, after_clear
         self._lock = threading.Lock()
         self._waiting: list[Command] = []
         self._deliver: Callable[[Command], object] = self._waiting.append
@@ -97,7 +99,9 @@ class SessionWorker:
         from agent_tui.agent.agent import Agent
 
         loop = self._loop = asyncio.get_running_loop()
-        agent = Agent(self.settings, self.log, self._collect, interactive=True)
+        agent = Agent(
+            self.settings, self.log, self._collect, interactive=True, after_clear=self._after_clear
+        )
         serving = asyncio.create_task(agent.serve())
         with self._lock:
             self._abort = lambda: loop.call_soon_threadsafe(serving.cancel)

@@ -12,7 +12,7 @@ from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags
 from agent_tui.ui.app import AgentApp
 
-PATIENCE = 30
+PATIENCE = 8
 
 
 def make_app(cwd, *, resume=None, prompt=None, pick=False, demo=False, **flags):

@@ -26,7 +26,7 @@ class Completion(NamedTuple):
 
 def command_items(commands: Iterable[SlashCommand]) -> list[Item[SlashCommand]]:
     return [
-        Item(command, f"/{command.name} {command.hint}".strip(), one_line(command.description))
+        Item(command, f"/{command.name}", one_line(command.description), one_line(command.hint))
         for command in commands
     ]
 

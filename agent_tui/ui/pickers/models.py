@@ -14,7 +14,7 @@ from agent_tui.ui.pickers.picker import Picker, Switch
 def _prices(spec: ModelSpec) -> str:
     if spec.input is None or spec.output is None:
         return "price unknown"
-    return f"${spec.input:g} in, ${spec.output:g} out"
+    return f"{units.money(spec.input):>6} in  {units.money(spec.output):>6} out"
 
 
 def show(app: AgentApp, _: str) -> None:

@@ -6,7 +6,7 @@ from agent_tui.ui.composer.completion import command_items, needs_arguments
 from agent_tui.ui.pickers.picker import Picker
 
 
-def show(app: AgentApp, _: str) -> None:
+def show(app: AgentApp) -> None:
     composer = app.main.composer
 
     def choose(command: SlashCommand, _: str) -> None:

@@ -18,7 +18,7 @@ from agent_tui.ui.draw.text import one_line
 T = TypeVar("T")
 
 _FRAME_ROWS = 8  # the border, the margin, the query, two rules and the keys
-_PREVIEW_ROWS = 12
+_PREVIEW_ROWS = 10
 
 
 class Switch(NamedTuple):

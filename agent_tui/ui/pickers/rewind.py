@@ -15,6 +15,7 @@ from agent_tui.events.durable import (
 from agent_tui.events.values import Text, View
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
+from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.pickers.picker import Picker, Switch
 
@@ -53,18 +54,18 @@ def points(events: Sequence[Durable], branch: set[int]) -> list[Point]:
 
 
 def _item(point: Point) -> Item[Point]:
-    label = f"{'    ' if point.round else '› '}{one_line(point.text[:200])}"
+    label = f"{'  └ ' if point.round else ''}{one_line(point.text[:200])}"
     marks = ("left branch" * point.left, f"round {point.round}" * bool(point.round))
     return Item(point, label, aside=" · ".join(filter(None, marks)))
 
 
-def _preview(point: Point) -> list[View]:
+def _preview(point: Point) -> list[View | Line]:
     where = (
         f"Go back to just after round {point.round}."
         if point.round
-        else "Go back to just before this prompt, which returns to the composer."
+        else "Go back to just before this prompt, and edit it."
     )
-    return [Text(where), Text(point.text.strip()[:2000])]
+    return [Line(where, "muted"), Line(), Text(point.text.strip()[:2000])]
 
 
 def show(app: AgentApp, _: str) -> None:

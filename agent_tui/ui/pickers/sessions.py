@@ -10,12 +10,14 @@ import msgspec
 
 from agent_tui.api.reply import text_of
 from agent_tui.events.durable import Prompted, Replied
-from agent_tui.events.values import Text, View
+from agent_tui.events.values import Markdown, View
 from agent_tui.session.catalog import SessionInfo, find_session, list_sessions
 from agent_tui.session.log import LOG_NAME, SessionError
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
 from agent_tui.ui.draw import units
+from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.pickers.picker import Picker
 
 _TAIL = 500_000  # bytes of a log that its preview comes from
@@ -62,7 +64,7 @@ def _age(seconds: float) -> str:
     return "just now"
 
 
-def _preview(folder: Path) -> list[View]:
+def _preview(folder: Path) -> list[View | Line]:
     """Its last prompt and reply."""
     prompt = reply = ""
     decode = msgspec.json.Decoder(Prompted | Replied).decode
@@ -76,6 +78,6 @@ def _preview(folder: Path) -> list[View]:
             if isinstance(event, Replied) and not event.agent:
                 reply = reply or text_of(event.content)
             elif isinstance(event, Prompted) and not event.agent:
-                prompt = f"› {(event.typed or event.text)[:300]}"
+                prompt = f"› {one_line((event.typed or event.text)[:300])}"
                 break
-    return [Text(text) for text in (prompt, reply[:_EXCERPT]) if text]
+    return [Line(prompt, "bold"), Line(), Markdown(reply[:_EXCERPT])]

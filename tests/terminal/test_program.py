@@ -1,0 +1,99 @@
+"""The installed program, in a real pseudo-terminal."""
+
+import os
+import re
+import signal
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from tests.support import procs
+from tests.support.script import Reply, call
+from tests.support.terminal import Terminal
+
+PATIENCE = 40
+
+
+@pytest.fixture
+def run(project, api):
+    with ExitStack() as stack:
+
+        def run(*arguments, program="agent-tui", **variables):
+            environment = {k: v for k, v in (os.environ | variables).items() if v is not None}
+            return stack.enter_context(Terminal([program, *arguments], environment, project))
+
+        yield run
+
+
+def assert_restored(terminal):
+    terminal.poll(lambda _: b"\x1b[?1004l" in terminal.output, PATIENCE)
+    for mode in (b"1049", b"1000", b"2004"):
+        assert terminal.output.rfind(b"?%sl" % mode) > terminal.output.rfind(b"?%sh" % mode)
+    assert not terminal.is_raw
+
+
+def test_a_session_from_the_first_key_to_the_command_that_resumes_it(run, api, project):
+    api.add(call("Bash", command="touch made"), Reply(text="It is made."))
+    terminal = run("--settings", '{"ui": {"kitty_keyboard": false}}')
+    terminal.send("make 中文")  # before the program has started
+    terminal.wait_for("› make 中 ?文")
+    terminal.send("\x1b[O\r")  # the window loses focus
+    terminal.wait_for("Bash needs approval|always")
+    while not terminal.poll(lambda text: "It is made." in text, 0.6):
+        assert (project / "made").exists() or terminal.send("y")
+    terminal.send("\x03\x03\x03")
+    terminal.wait_for(r"Cost \$0\.\d+\. Resume with: agent-tui -r \S+")
+    assert terminal.process.wait(PATIENCE) == 0
+    assert_restored(terminal)
+    assert b"\x1b[>" not in terminal.output
+
+    resumed = run(*re.search(r"agent-tui (-r \S+)", terminal.screen.text)[1].split())
+    resumed.wait_for("It is made.")
+
+
+def test_pastes_never_submit_and_the_editor_gets_all_of_them(run, api, project):
+    terminal = run(EDITOR="sh -c 'cp $0 draft; echo edited > $0'")
+    terminal.wait_for("›")
+    terminal.send("one\rtwo\r")  # from a terminal that does not mark pastes
+    terminal.wait_for("› one\n +two")
+    terminal.send("\x1b\r\x1b[200~" + "0123456\x1b[\r" * 1_000_000 + "\x1b[201~")
+    terminal.wait_for(r"\[Pasted #1: 1,000,000 lines\]")
+    terminal.send("\x07")
+    terminal.wait_for("› edited")
+    assert (project / "draft").read_text() == "one\ntwo\n\n" + "0123456\x1b[\n" * 1_000_000
+    assert api.requests == []
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM", "a closed terminal"])
+def test_no_child_outlives_the_program(run, ending):
+    terminal = run("!echo up$((1+1)); sleep 600")
+    terminal.wait_for("up2|Running|Working")
+    while not any(p.name() == "sleep" for p in procs.tree(terminal.process.pid)):
+        assert terminal.process.poll() is None
+        terminal.watch(0.05)
+    children = procs.tree(terminal.process.pid)[1:]
+    if ending == "SIGTERM":
+        terminal.process.terminate()
+        assert terminal.process.wait(PATIENCE) == 128 + signal.SIGTERM
+        assert_restored(terminal)
+    else:
+        terminal.hang_up()
+        assert terminal.process.wait(PATIENCE) == 128 + signal.SIGHUP
+    _, left = psutil.wait_procs(children, timeout=0.2)
+    assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_without_credentials_the_demo_is_offered_and_ctrl_z_suspends(run):
+    terminal = run(ANTHROPIC_API_KEY=None, ANTHROPIC_BASE_URL=None)
+    terminal.wait_for("Try the demo")
+    terminal.send("\x1b[Z")
+    terminal.watch(0.2)
+    terminal.send("\r")
+    terminal.wait_for("(?s)› add pagination.*scripted demo")
+    terminal.send("\x1a")
+    os.waitpid(terminal.process.pid, os.WUNTRACED)
+    assert_restored(terminal)
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.send("!")
+    terminal.wait_for("› add pagination.*!")

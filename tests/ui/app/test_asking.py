@@ -1,0 +1,53 @@
+from agent_tui.events.commands import Interrupt
+from tests.support.script import Reply, ToolCall, call
+
+
+def write(project, name="a.txt"):
+    return ToolCall("Write", {"file_path": str(project / name), "content": "x"})
+
+
+async def test_questions_come_one_at_a_time_and_one_key_answers_each(launch, project):
+    user = await launch()
+    calls = Reply(tools=(write(project, "a.txt"), write(project, "b.txt")))
+    await user.submit("go", calls, Reply(text="Done."))
+    await user.answer("y")
+    await user.until((project / "a.txt").exists)
+    await user.answer("n")
+    await user.idle()
+    assert not (project / "b.txt").exists()
+
+
+async def test_a_question_never_takes_the_keys_from_an_unsent_draft(launch, project):
+    user = await launch()
+    user.api.add(Reply(tools=(write(project),)), Reply(text="Done."))
+    user.main.submit("go")
+    user.main.composer.put("I was sa")
+    await user.see(r"Write needs approval: a\.txt")
+    await user.press("y", "ctrl+u", "y", "a")
+    assert (user.draft, user.app.screen) == ("ya", user.main)
+    assert not (project / "a.txt").exists()
+    await user.press("tab")
+    await user.answer("y")
+    await user.idle()
+    assert (user.draft, (project / "a.txt").read_text()) == ("ya", "x")
+
+
+async def test_a_question_waits_for_an_open_view_to_close(launch, project):
+    user = await launch()
+    await user.press("?")
+    user.api.add(Reply(tools=(write(project),)), Reply(text="Done."))
+    user.main.submit("go")
+    await user.see("Close this view to answer")
+    await user.press("escape")
+    await user.answer("y")
+    await user.see("Done.")
+
+
+async def test_a_withdrawn_question_leaves_the_screen(launch):
+    user = await launch()
+    await user.submit("go", call("Bash", command="touch a.txt"))
+    await user.until(lambda: user.app.screen is not user.main)
+    user.app.send(Interrupt())
+    await user.idle()
+    assert user.app.screen is user.main
+    assert "needs approval" not in user.text
