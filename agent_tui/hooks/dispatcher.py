@@ -255,7 +255,7 @@ class Hooks:
     def _bounded(self, text: str) -> str:
         if len(text) <= LONGEST_TEXT:
             return text
-        path = self._log.folder / "output" / f"hook-{os.urandom(4).hex()}.txt"
+        path = self._log.output_folder / f"hook-{os.urandom(4).hex()}.txt"
         try:
             private_folder(path.parent)
             write_atomically(path, text.encode(), mode=0o600)

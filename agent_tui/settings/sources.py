@@ -71,7 +71,8 @@ class Sources:
             for kind in ("agents", "commands", "skills"):
                 for path in extension_files(folder, kind):
                     self.files.append(path)
-                    self.front_matter.append(front_matter_layer(path, self._project))
+                    self.front_matter.append(layer := front_matter_layer(path, self._project))
+                    layer.values = self.documents[path] = self._kept.get(path, layer.values)
 
     def _add_remembered(self) -> store.Stored:
         self.files.append(path := store.location(self._project))

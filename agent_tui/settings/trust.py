@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from agent_tui.events.values import Json
 from agent_tui.settings import frontmatter
 from agent_tui.settings.documents import read_text
 from agent_tui.settings.folders import abbreviate
 from agent_tui.settings.keys import KEYS, Reach
 from agent_tui.settings.layer import Layer
-from agent_tui.settings.values import SettingsError
+from agent_tui.settings.values import Settings, SettingsError
 from agent_tui.settings.wording import wishes
-from agent_tui.system.text import well_formed
 
 _POWERS = ("allowed-tools", "hooks", "permissionMode", "mcpServers")
 
@@ -42,9 +42,18 @@ def front_matter_layer(path: Path, project: Path) -> Layer:
         layer.warnings.append(str(error))
         return layer
     if any(power in frontmatter.split(text)[0] for power in _POWERS):
-        fields, _ = frontmatter.parse(text)
-        layer.values = {name: well_formed(repr(fields[name])) for name in _POWERS if name in fields}
+        layer.values = _powers(frontmatter.parse(text)[0])
     return layer
+
+
+def _powers(front: Json) -> Json:
+    return {name: repr(front[name]) for name in _POWERS if name in front}
+
+
+def vouched(settings: Settings, path: Path, front: Json) -> bool:
+    """Whether a project file's front matter, as just read, is what the user trusted."""
+    unchanged = _powers(front).items() <= settings.documents.get(path, {}).items()
+    return settings.flags.trust or (settings.trusted and unchanged)
 
 
 def wanted(layers: list[Layer], reach: Reach) -> Iterator[str]:

@@ -1,6 +1,7 @@
 import pytest
 
 from agent_tui.settings import store
+from agent_tui.settings.trust import vouched
 from agent_tui.settings.values import Sandbox, SettingsError
 from tests.support.config import hooks, write
 
@@ -89,6 +90,15 @@ def test_trust_covers_what_was_shown_not_what_came_after(loaded, project_json):
     write(project_json, hooks(SessionStart="./swapped.sh"))
     store.trust(shown)
     assert not loaded().trusted
+
+
+def test_front_matter_that_changed_after_it_was_trusted_is_not_vouched_for(loaded, project):
+    path = write(project / ".claude/commands/a.md", "---\nallowed-tools: Read\n---\n")
+    assert not vouched(loaded(), path, {"allowed-tools": "Read"})
+    store.trust(loaded())
+    assert vouched(loaded(), path, {"allowed-tools": "Read", "description": "New"})
+    assert not vouched(loaded(), path, {"allowed-tools": "Bash"})
+    assert not vouched(loaded(), path.with_name("b.md"), {"allowed-tools": "Read"})
 
 
 def test_front_matter_behind_a_link_is_listed_and_a_link_loop_ends(loaded, project):
