@@ -1,9 +1,12 @@
 """Each request of a session, joined with its outcome."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_tui.api.exchange import Chunk
 from agent_tui.events.durable import Event, Replied, RequestEnded, RequestStarted
+from agent_tui.session.log import SessionError
 from agent_tui.session.wire import read_request, read_response
 
 
@@ -28,14 +31,21 @@ class Exchange:
         return self.ended is not None and not self.ended.error
 
     def request(self, folder: Path) -> bytes:
-        body = read_request(folder, self.started.spans)
-        if len(body) != self.size:
-            raise OSError(f"the record of request {self.number} is incomplete")
-        return body
+        with suppress(OSError):
+            if len(body := read_request(folder, self.started.spans)) == self.size:
+                return body
+        raise self._lost("body")
+
+    def chunks(self, folder: Path) -> list[Chunk]:
+        with suppress(OSError, ValueError):
+            return read_response(folder, self.ended.span) if self.ended else []
+        raise self._lost("response")
 
     def response(self, folder: Path) -> bytes:
-        chunks = read_response(folder, self.ended.span) if self.ended else []
-        return b"".join(data for _, data in chunks)
+        return b"".join(data for _, data in self.chunks(folder))
+
+    def _lost(self, part: str) -> SessionError:
+        return SessionError(f"The stored {part} of request {self.number} is missing or damaged.")
 
 
 class Exchanges(dict[int, Exchange]):

@@ -12,6 +12,7 @@ from agent_tui.events.durable import (
     BlockDropped,
     CallFinished,
     CallJudged,
+    CallStarted,
     Compacted,
     CompactionRevised,
     ContextAdded,
@@ -24,11 +25,13 @@ from agent_tui.events.durable import (
     Shown,
     TurnEnded,
 )
+from agent_tui.events.plain import plain
 from agent_tui.events.values import Diff, Json, Markdown, Table, Text, View
+from agent_tui.session.blocks import readable
 from agent_tui.session.log import SessionError
+from agent_tui.system.controls import clean
 from agent_tui.system.secrets import redact
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)", re.MULTILINE)
 
 
@@ -52,7 +55,7 @@ def markdown(branch: Sequence[Durable]) -> str:
         for block in event.content if isinstance(event, Replied) else ():
             if block.get("id") in uses:
                 parts += _call(block, judged.get(block["id"]), finished.get(block["id"]))
-    return redact(_CONTROL.sub("", "\n\n".join(parts))) + "\n"
+    return redact(clean("\n\n".join(parts))) + "\n"
 
 
 def save_new(path: Path, data: bytes) -> None:
@@ -70,9 +73,7 @@ def save_new(path: Path, data: bytes) -> None:
 
 def content_text(content: str | Sequence[Json]) -> str:
     """A message's or result's text, with a word in place of each block that is not text."""
-    if isinstance(content, str):
-        return content
-    return "\n".join(str(block.get("text", f"[{block.get('type')}]")) for block in content)
+    return content if isinstance(content, str) else "\n".join(map(readable, content))
 
 
 def json_text(value: object) -> str:
@@ -90,11 +91,9 @@ def _event(event: Durable) -> Iterator[str]:
         case ContextAdded():
             yield _folded(f"Added: {event.origin}", _fenced(content_text(event.content)))
         case Replied():
-            for block in event.content:
-                if block.get("thinking"):
-                    yield _folded("Thinking", _quoted(block["thinking"]))
-                elif block.get("text", "").strip():
-                    yield _closed(block["text"])
+            yield from _reply(event)
+        case CallStarted() if event.input is not None:
+            yield f"**{_escaped(event.tool)}**, run for you: {_escaped(event.target)}"
         case Compacted():
             yield f"## Compacted from {event.tokens_before:,} to {event.tokens_after:,} tokens"
             yield _quoted(event.summary)
@@ -110,6 +109,14 @@ def _event(event: Durable) -> Iterator[str]:
             yield f"**{event.level.capitalize()}:** {_escaped(event.text)}"
         case TurnEnded() if event.cause != "done":
             yield f"**Stopped:** {_escaped(event.message or event.cause)}"
+
+
+def _reply(event: Replied) -> Iterator[str]:
+    for block in event.content:
+        if block.get("thinking"):
+            yield _folded("Thinking", _quoted(block["thinking"]))
+        elif block.get("text", "").strip():
+            yield _closed(clean(block["text"]))
 
 
 def _call(use: Json, judged: CallJudged | None, finished: CallFinished | None) -> Iterator[str]:
@@ -132,7 +139,7 @@ def _view(view: View) -> str:
         case Markdown():
             return _closed(view.text)
         case Diff():
-            return _fenced(f"--- {view.path}\n+++ {view.path}\n{view.patch}", "diff")
+            return _fenced(plain(view), "diff")
         case Table():
             rows = [[_escaped(cell) for cell in row] for row in (view.columns, *view.rows)]
             rows.insert(1, ["---"] * len(view.columns))
@@ -144,11 +151,11 @@ def _escaped(text: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+    return "\n".join(f"> {line}".rstrip() for line in clean(text).split("\n"))
 
 
 def _fenced(text: str, language: str = "") -> str:
-    text = _CONTROL.sub("", text).rstrip("\n")
+    text = clean(text).rstrip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
 

@@ -28,6 +28,8 @@ from agent_tui.events.live import (
 from agent_tui.events.values import Json
 from agent_tui.session.exchange import Exchanges
 
+Step = tuple[int, str]  # a request, and one of its calls or ""
+
 _OUTPUT_TAIL = 8000  # characters kept of a running command's output
 
 
@@ -36,13 +38,14 @@ class Call:
     id: str
     tool: str
     input: Json
-    request: int
+    request: int  # 0 if no reply made it
     started: CallStarted | None = None
     asked: ApprovalAsked | None = None  # until it is judged
     judged: CallJudged | None = None
     finished: CallFinished | None = None
     output: str = ""  # until it finishes
     hooks: tuple[HookRan, ...] = ()
+    replayed: bool = False  # then, if it has not finished, it never will
 
 
 @dataclass(slots=True)
@@ -68,7 +71,8 @@ class Record:
         self.on_branch: set[int] = set()  # the requests that no rewind has left behind
         self.context: ContextReported | None = None
         self.compacted_from = 0  # tokens, before the latest compaction
-        self.latest: tuple[int, str] = (0, "")  # the request and call that are worth following
+        self.steps: list[Step] = []  # of this branch, in order
+        self.latest: Step = (0, "")  # the last call, or before any call the last round
         self.replayed = 0  # the requests up to this one cannot still be running
         self._coming: dict[str, Surroundings] = {}  # by agent
         self._current: dict[str, Surroundings] = {}
@@ -77,6 +81,9 @@ class Record:
         for event in events:
             self.requests.note(event)
             match event:
+                case CallStarted() if event.input is not None:
+                    self.calls[event.call] = Call(event.call, event.tool, event.input, 0)
+                    self._advance(self.calls[event.call], event)
                 case CallStarted() | CallJudged() | CallFinished() | CallOutput() | ApprovalAsked():
                     if call := self.calls.get(event.call):
                         self._advance(call, event)
@@ -111,11 +118,17 @@ class Record:
         self.apply(event.everything)
         self.replayed = max(self.requests, default=0)
         self.on_branch = {e.request for e in event.branch if isinstance(e, RequestStarted)}
-        if self.latest[0] not in self.on_branch:
-            self.latest = max(self.on_branch, default=0), ""
+        called = {e.call for e in event.branch if isinstance(e, CallStarted)}
+        self.steps = [
+            s for s in self.steps if s[1] in called or (not s[1] and s[0] in self.on_branch)
+        ]
+        self.latest = max(reversed(self.steps), key=lambda step: bool(step[1]), default=(0, ""))
+        for call in self.calls.values():
+            call.replayed = True
 
     def _begin(self, event: RequestStarted) -> None:
         self.on_branch.add(event.request)
+        self.steps.append((event.request, ""))
         if event.purpose == "round":
             around = self._coming.pop(event.agent, None) or Surroundings()
             self.around[event.request] = self._current[event.agent] = around
@@ -138,6 +151,7 @@ class Record:
         match event:
             case CallStarted():
                 call.started, self.latest = event, (call.request, call.id)
+                self.steps.append(self.latest)
             case ApprovalAsked():
                 call.asked = event
             case CallJudged():

@@ -28,10 +28,10 @@ _DECIDERS = {"user": "you", "rules": "verdict", "timeout": "timer"}
 _LONGEST_TARGET = 200
 
 
-def call_page(record: Record, call: Call) -> Page:
+def call_page(call: Call) -> Page:
     target = call.started.target if call.started else ""
     target = target if len(target) <= _LONGEST_TARGET else target[:_LONGEST_TARGET] + "…"
-    facts = [phrase((call.tool, "bold"), (f"  {target}", "")), *_facts(record, call), Line()]
+    facts = [phrase((call.tool, "bold"), (f"  {target}", "")), *_facts(call), Line()]
     return Page(listing([plain(*facts), *_inputs(call), *_hooks(call.hooks), *_results(call)]))
 
 
@@ -67,11 +67,11 @@ def round_page(record: Record, exchange: Exchange) -> Page:
     return Page(listing(nodes))
 
 
-def _facts(record: Record, call: Call) -> Iterator[Line]:
+def _facts(call: Call) -> Iterator[Line]:
     finished, judged = call.finished, call.judged
     timing = finished and (finished.summary, finished.seconds and units.duration(finished.seconds))
     details = joined(timing or ())
-    yield fact("state", _state(record, call), (details and f" · {details}", ""))
+    yield fact("state", _state(call), (details and f" · {details}", ""))
     if not call.hooks:
         yield fact("hooks", ("none ran", "muted"))
     verdict = judged.verdict if judged else call.asked.verdict if call.asked else None
@@ -86,10 +86,10 @@ def _facts(record: Record, call: Call) -> Iterator[Line]:
         yield fact("cost", (f"~{units.tokens(estimate(finished.content))} tokens added", ""))
 
 
-def _state(record: Record, call: Call) -> Part:
+def _state(call: Call) -> Part:
     if call.finished:
         return _STATES[call.finished.state]
-    if call.request <= record.replayed:
+    if call.replayed:
         return _STATES["interrupted"]
     return ("? waiting for you", "warning") if call.asked else ("● running", "accent")
 

@@ -19,7 +19,7 @@ from agent_tui.ui.messages import OpenWire, Send
 from agent_tui.ui.outline.captions import KeyLine
 from agent_tui.ui.outline.pace import Paced
 from agent_tui.ui.outline.pages import Page, Pages, notice, page_keys
-from agent_tui.ui.record import Record
+from agent_tui.ui.record import Record, Step
 from agent_tui.ui.wire import words
 from agent_tui.ui.wire.pages import request_page, response_page
 
@@ -33,6 +33,8 @@ _KEYS = (
     ("*", "unfold all"),
     ("Esc", "back"),
 )
+_READABLE = 8  # rounds and calls between two redraws
+_MOST_SKIPPED = 4
 _EMPTY = "Each call appears here, with its input, its result and why it was allowed."
 
 
@@ -53,7 +55,8 @@ class Inspector(Widget):
     def __init__(self, record: Record, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._record = record
-        self._selected: tuple[int, str] | None = None
+        self._selected: Step | None = None
+        self._reading = False  # what has the focus must not be replaced by the next call
         self._shown, self._version = (0, ""), object()
         self.pages = Pages(
             {
@@ -65,7 +68,8 @@ class Inspector(Widget):
         )
         self.pages.when_turned = self._ask_for_context
         self._footer = KeyLine()
-        self._redraw = Paced(self, 0.2, self._catch_up)
+        self._redraw = Paced(self, 0.2, self._follow)
+        self._steps_seen = self._skipped = 0
         self._recount = Paced(self, 0.5, self._ask_for_context)
 
     def compose(self) -> ComposeResult:
@@ -81,6 +85,7 @@ class Inspector(Widget):
                 continue
             if isinstance(event, Replayed) or (isinstance(event, Prompted) and not event.agent):
                 self._selected = None
+                self._reading &= not isinstance(event, Replayed)
             if self.display:
                 self._redraw.request()
                 if self.pages.current == "Context" and isinstance(
@@ -89,7 +94,8 @@ class Inspector(Widget):
                     self._recount.request()
 
     def select(self, request: int, call: str = "") -> None:
-        self._selected = request, call
+        known = self._record.calls.get(call)
+        self._selected = known.request if known else request, call
         self._catch_up()
 
     def on_show(self) -> None:
@@ -97,14 +103,14 @@ class Inspector(Widget):
         self._ask_for_context()
 
     def on_descendant_focus(self) -> None:
-        # What is being read must not be replaced by the next call.
         self._catch_up()
-        if self._shown[0]:
-            self._selected = self._shown
+        self._reading = any(self._shown)
         self._show_footer()
 
     def on_descendant_blur(self) -> None:
-        self._show_footer()
+        if self.app.app_focus and not self.has_focus_within:
+            self._reading = False
+            self._catch_up()
 
     def action_pages(self, word: str) -> None:
         self.pages.act(word)
@@ -113,17 +119,12 @@ class Inspector(Widget):
         self.pages.turn_to(self.pages.tabs.step(1))
 
     def action_step(self, by: int) -> None:
-        """Through each round and then its calls, in the order of the requests."""
-        stops = [
-            (request, call)
-            for request in sorted(self._record.on_branch | {self._shown[0]} - {0})
-            for call in ("", *(call.id for call in self._record.calls_of(request)))
-        ]
-        if self._shown in stops and 0 <= (index := stops.index(self._shown) + by) < len(stops):
-            self.select(*stops[index])
+        steps = self._record.steps
+        if self._shown in steps and 0 <= (index := steps.index(self._shown) + by) < len(steps):
+            self.select(*steps[index])
 
     def action_follow(self) -> None:
-        self._selected = None
+        self._selected, self._reading = None, False
         self._catch_up()
 
     def action_wire(self) -> None:
@@ -132,9 +133,19 @@ class Inspector(Widget):
     def action_more_keys(self) -> None:
         self._footer.toggle()
 
+    def _follow(self) -> None:
+        """Calls that pass too fast to read are not worth the time that drawing them takes."""
+        before, self._steps_seen = self._steps_seen, len(self._record.steps)
+        flying = self._steps_seen - before > _READABLE and self._skipped < _MOST_SKIPPED
+        self._skipped = self._skipped + 1 if flying else 0
+        if flying:
+            self._redraw.request()
+        else:
+            self._catch_up()
+
     def _catch_up(self) -> None:
         record = self._record
-        subject = self._selected or record.latest
+        subject = self._selected or (self._shown if self._reading else record.latest)
         exchange, call = record.requests.get(subject[0]), record.calls.get(subject[1])
         around = record.around.get(subject[0])
         version = (
@@ -154,7 +165,7 @@ class Inspector(Widget):
 
     def _call_page(self) -> Page:
         if call := self._record.calls.get(self._shown[1]):
-            return call_page(self._record, call)
+            return call_page(call)
         exchange = self._record.requests.get(self._shown[0])
         return round_page(self._record, exchange) if exchange else notice(_EMPTY)
 
@@ -172,7 +183,7 @@ class Inspector(Widget):
 
     def _show_footer(self) -> None:
         if self.has_focus_within:
-            follow = [("f", "follow")] * bool(self._selected)
+            follow = [("f", "follow")] * bool(self._selected or self._reading)
             self._footer.offer([*_KEYS[:2], *follow, *_KEYS[2:]])
             return
         exchange = self._record.requests.get(self._shown[0])

@@ -31,9 +31,9 @@ class Caption(Widget):
 
     def draw(self, drawing: Drawing) -> None:
         width = self.size.width
-        same_height = width > 0 and len(drawing(width)) == self.size.height
-        self._drawing = drawing
-        self.refresh(layout=not same_height)
+        self._drawing, rows = drawing, drawing(width) if width else None
+        if rows is None or rows != self._rows or len(rows) != self.size.height:
+            self.refresh(layout=rows is None or len(rows) != self.size.height)
 
     def show(self, lines: Sequence[Line], *, most: int = 100) -> None:
         self.draw(lambda width: wrapped(lines, width, most))

@@ -34,6 +34,7 @@ class Editor(TextArea):
         self._on_close = on_close
         self._accept: Callable[[str], object] = lambda text: None
         self._opener: Widget | None = None
+        self._last_key: Key | None = None
 
     def open(self, accept: Callable[[str], object], text: str = "", hint: str = "") -> None:
         if not self.display:
@@ -51,7 +52,15 @@ class Editor(TextArea):
     def action_noop(self) -> None:
         """Keeps the focus here until the text is accepted or given up."""
 
+    def take_over(self, event: Key) -> None:
+        """Handle a key that went elsewhere, being typed before the focus had moved here."""
+        if event is not self._last_key:
+            event.stop()
+            self.screen.set_focus(self)
+            self.post_message(Key(event.key, event.character))
+
     async def _on_key(self, event: Key) -> None:
+        self._last_key = event
         if event.key not in ("enter", "escape", "ctrl+j"):
             return
         event.stop()

@@ -61,7 +61,7 @@ class JsonNode(Passage):
         return self._named(needle) or _written(needle) in rawjson.source(self.raw).lower()
 
     def holds(self, needle: str) -> bool:
-        return self._named(needle) or not self.children
+        return self._named(needle) or (not self.children and needle in self.text.lower())
 
     def _named(self, needle: str) -> bool:
         name = self.key if isinstance(self.key, str) else ""
@@ -78,7 +78,7 @@ class JsonNode(Passage):
     @cached_property
     def text(self) -> str:
         """A string's value, or the source of something that cannot be decoded."""
-        return string(self.raw) or rawjson.source(self.raw)
+        return "" if bytes(self.raw) == b'""' else string(self.raw) or rawjson.source(self.raw)
 
     def _children(self) -> Sequence[Node]:
         if inner := members(self.raw):

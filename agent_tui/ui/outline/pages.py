@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from agent_tui.session.log import SessionError
 from agent_tui.ui.outline.captions import Tabs
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Node, plain
@@ -91,5 +92,5 @@ class Pages(Widget):
     def _made(self) -> Page:
         try:
             return self._makers[self.current]()
-        except (OSError, ValueError) as error:
-            return notice(f"The session's record cannot be read: {error}", "error")
+        except SessionError as error:
+            return notice(str(error), "error")

@@ -100,7 +100,7 @@ class QuestionScreen(ModalScreen[Answer]):
 
     def on_key(self, event: Key) -> None:
         if self.editor.display:
-            self.set_focus(self.editor)  # a click may have taken the focus
+            self.editor.take_over(event)
             return
         if event.key == "escape":
             self.answer("")

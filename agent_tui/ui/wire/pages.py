@@ -12,7 +12,6 @@ from agent_tui.session.changes import Change, compare, patch
 from agent_tui.session.diagnosis import named_place
 from agent_tui.session.exchange import Exchange
 from agent_tui.session.rawjson import Place, dotted
-from agent_tui.session.wire import read_response
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.outline.json import JsonNode, document
@@ -49,7 +48,7 @@ def events_page(folder: Path, exchange: Exchange) -> Page:
     if exchange.ended is None:
         return notice(_NO_RESPONSE)
     decoder, nodes = Decoder(), list[Node]()
-    chunks = read_response(folder, exchange.ended.span)
+    chunks = exchange.chunks(folder)
     for seconds, data in (*chunks, (exchange.ended.seconds, b"\n\n")):
         nodes += (_EventNode(seconds, event) for event in decoder.feed(data))
     return Page(listing(nodes)) if nodes else notice("This response is not a stream of events.")

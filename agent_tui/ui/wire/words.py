@@ -36,10 +36,9 @@ def outcome(record: Record, exchange: Exchange) -> Part:
 def tokens(exchange: Exchange) -> str:
     if not exchange.ended or not (usage := exchange.ended.usage).prompt:
         return ""
-    written = usage.cache_write_5m + usage.cache_write_1h
     cache = (
         usage.cache_read and f"{usage.cache_read:,} cached",
-        written and f"{written:,} written",
+        usage.cache_write and f"{usage.cache_write:,} written",
     )
     searches = usage.web_searches and f"{usage.web_searches} web searches"
     split = ", ".join(part for part in cache if part)

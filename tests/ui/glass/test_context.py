@@ -1,0 +1,64 @@
+from agent_tui.events import durable as e
+from agent_tui.events.commands import PinBlock, ReviseCompaction
+from agent_tui.ui.context import ContextScreen
+from tests.support.recorded import paginate, viewing
+from tests.support.script import Reply, call
+
+
+async def test_origins_come_largest_first_with_estimates_marked(session):
+    paginate(session)
+    async with viewing(session, ContextScreen) as user:
+        await user.see(
+            r"(?s)2,871 of 250k.*round 1 to 4.*Tool def.*~958.*Results.*MCP server tracker"
+        )
+        await user.press("down", "d", "y")
+        assert "cannot be dropped" in user.text
+        assert not user.app.posted
+
+
+async def test_a_pin_shows_and_the_cursor_stays_on_its_item(session):
+    paginate(session)
+    async with viewing(session, ContextScreen) as user:
+        await user.press("3", "end", "up", "p")
+        (pin,) = user.app.posted
+        user.app.session.log.listeners.append(user.app.apply)
+        session.emit(e.Prompted("more"))
+        session.emit(e.BlockPinned(pin.block, True))
+        await user.see("pinned Bash pytest")
+        await user.press("p")
+        assert user.app.posted[1] == PinBlock(pin.block, False)
+
+
+async def test_a_compaction_can_be_read_edited_and_taken_back(session):
+    paginate(session)
+    session.emit(e.Compacted("manual", "Paging is done", ("3.0",), "", 2900, 1700))
+    async with viewing(session, ContextScreen) as user:
+        await user.press("4")
+        await user.see(r"(?s)Paging is done.*Kept word for word.*add pagination")
+        await user.press("e", "!")
+        await user.see(r"costs about [<$]")
+        await user.press("enter", "u", "n", "u")
+        await user.see(r"~2\.9k tokens")
+        await user.press("y")
+        assert user.app.posted == [ReviseCompaction("Paging is done!"), ReviseCompaction(None)]
+
+
+async def test_every_added_block_is_listed_and_a_result_can_be_dropped(launch, api, project):
+    (project / "CLAUDE.md").write_text("Prefer tabs.\n")
+    (project / "big.txt").write_text("a wasteful line of text\n" * 800)
+    user = await launch(size=(80, 50))
+    await user.say("hello", call("Read", file_path="big.txt"), Reply("Read."))
+    await user.submit("/context")
+    await user.see("Origins")
+    await user.press("2")
+    await user.see(r"instructions .*CLAUDE.md.* ~\d+")
+    listed = {item.text for item in user.app.record.context.items}
+    assert {block["text"] for block in api.bodies[0]["messages"][0]["content"]} <= listed
+
+    await user.press("d")
+    await user.see(r"Drop “Read big.txt”\?(?s:.*)costs about [<$]")
+    await user.press("y")
+    await user.until(lambda: all("wasteful" not in i.text for i in user.app.record.context.items))
+    await user.press("escape")
+    await user.say("and now?", Reply("Gone."))
+    assert b"wasteful" not in api.requests[-1].raw
