@@ -20,6 +20,7 @@ from agent_tui.settings.listing import server_of
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings, SettingsError
 from agent_tui.system.files import private_folder
+from agent_tui.system.process import system_program
 from agent_tui.system.secrets import redact
 
 _PATIENCE = 60  # seconds for the endpoint
@@ -116,9 +117,9 @@ def _programs(settings: Settings) -> list[Check]:
     def find(program: str) -> str | None:
         return shutil.which(program, path=settings.env.get("PATH"))
 
-    checks = []
+    bash = shutil.which(system_program("bash"))
+    checks = [Check("ok" if bash else "FAIL", "bash", bash or "Not found. Commands need it.")]
     for program, without in (
-        ("bash", Check("FAIL", "bash", "Not on PATH. The Bash tool needs it.")),
         ("git", Check("note", "git", "Not on PATH, so there are no worktrees.")),
         ("rg", Check("note", "rg", "Not on PATH. Searches work, and ripgrep makes them faster.")),
     ):

@@ -1,7 +1,6 @@
 """The variables that SessionStart hooks leave in CLAUDE_ENV_FILE for later commands."""
 
 import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,7 +12,7 @@ _SCRIPT = f'/usr/bin/env -0; printf "{_MARK}\\0"; . "$1" >/dev/null; /usr/bin/en
 
 
 async def read_exports(file: Path, cwd: Path, env: Mapping[str, str]) -> dict[str, str]:
-    argv = [shutil.which("bash") or "sh", "-c", _SCRIPT, "sh", str(file)]
+    argv = [process.system_program("bash"), "-c", _SCRIPT, "sh", str(file)]
     done = await process.run(argv, cwd=cwd, env=env, timeout=10)
     before, _, after = os.fsdecode(done.stdout).partition(f"{_MARK}\0")
     changed = set(after.split("\0")) - set(before.split("\0"))

@@ -1,7 +1,6 @@
 """The handlers that run the user's own code: a command, or a POST."""
 
 import re
-import shutil
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -23,7 +22,7 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 async def run_command(hook: Hook, payload: bytes, cwd: Path, env: Mapping[str, str]) -> Result:
     if hook.args is None:
-        argv = [shutil.which("bash") or "sh", "-c", hook.command]
+        argv = [process.system_program("bash"), "-c", hook.command]
     else:
         folder = env["CLAUDE_PROJECT_DIR"]
         argv = [

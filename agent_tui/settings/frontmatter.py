@@ -46,7 +46,7 @@ def _value(key: str, raw: str) -> Any:
 
     try:
         value = yaml.load(f"value: {raw}", _loader())["value"]
-    except (yaml.YAMLError, RecursionError, ValueError, LookupError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError, LookupError):
         return written
     return written if key in _PROSE and not isinstance(value, str) else value
 
@@ -64,4 +64,5 @@ def _loader() -> Any:
         fetch_tag = fetch_alias
 
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+    Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
     return Loader

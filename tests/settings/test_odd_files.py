@@ -97,8 +97,9 @@ def test_text_without_front_matter_is_all_body(text):
     assert frontmatter.parse(text) == ({}, text)
 
 
-def test_yaml_aliases_are_not_expanded():
-    assert frontmatter.parse("---\na: [&x [1], *x]\n---\n")[0] == {"a": "[&x [1], *x]"}
+@pytest.mark.parametrize("value", ["[&x [1], *x]", "!!binary aGk=", '"\\UFFFFFFFF"', "0x1F"])
+def test_yaml_that_json_could_not_hold_stays_text(value):
+    assert frontmatter.parse(f"---\na: {value}\n---\n")[0] == {"a": value}
 
 
 FIELDS = "hooks Stop PreToolUse type command url http matcher if timeout env args window languages"

@@ -48,7 +48,9 @@ async def _change(agent: "Agent", save: Callable[[], None]) -> None:
 
 
 def _table(settings: Settings, text: str = "") -> View:
-    found = tuple(row for row in rows(settings) if text in row[0])
+    # What somebody set comes last, nearest to the prompt.
+    ordered = sorted(rows(settings), key=lambda row: row[2] != "default")
+    found = tuple(row for row in ordered if text in row[0])
     return (
         Table(("Setting", "Value", "Source"), found)
         if found
