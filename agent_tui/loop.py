@@ -20,8 +20,8 @@ async def run_turn(conversation: Conversation, limits: Limits) -> TurnEnded:
     except Halt as halt:
         return halt.ending
     except ApiError as error:
-        fields = {"error": error.type or "unknown", "error_details": error.message}
-        await conversation.workspace.fire("StopFailure", fields, match=fields["error"])
+        fields = {"error": error.category, "error_details": error.message}
+        await conversation.workspace.fire("StopFailure", fields, match=error.category)
         return TurnEnded("error", error.message, error.remedy, retryable=True)
     return TurnEnded("done")
 

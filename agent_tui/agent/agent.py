@@ -55,7 +55,11 @@ class Agent:
         self._closing = AsyncExitStack()
 
         self.host = assembly.make_host(
-            settings, log, self._ask if interactive else ask, lambda *a: self._subagents.check(*a)
+            settings,
+            log,
+            self._ask if interactive else ask,
+            lambda *a: self._subagents.check(*a),
+            interactive=interactive,
         )
         self.workspace = Workspace(
             self.host, settings.cwd, assembly.first_mode(settings, log), wake=self._wake
@@ -81,6 +85,8 @@ class Agent:
         reason = "other"
         try:
             self._replay()
+            if self.interactive:
+                self.reloader.watch()
             self._configured()
             self._beginning = self._aside(self._begin)
             self._spawn(lifecycle.warm_up(self))

@@ -23,12 +23,18 @@ Ask = Callable[[Question], Awaitable[Answer]]
 
 
 def make_host(
-    settings: Settings, log: Log, ask: Ask | None, run_agent: Callable[[str, str], Awaitable[str]]
+    settings: Settings,
+    log: Log,
+    ask: Ask | None,
+    run_agent: Callable[[str, str], Awaitable[str]],
+    *,
+    interactive: bool,
 ) -> Host:
     recorder, policy = WireRecorder(log), Policy(settings, log.output_folder)
     client = Client(settings, recorder)
     hooks = Hooks(settings, log, client, policy, run_agent)
-    host = Host(settings, log, client, policy, hooks, Checkpoints(settings, log), ask)
+    checkpoints = Checkpoints(settings, log, snapshots=interactive or settings.flags.persist)
+    host = Host(settings, log, client, policy, hooks, checkpoints, ask)
     host.closing.callback(recorder.close)
     host.closing.push_async_callback(client.aclose)
     host.closing.push_async_callback(hooks.aclose)

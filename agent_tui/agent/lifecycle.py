@@ -25,7 +25,7 @@ async def begin(agent: "Agent", source: str, closing: AsyncExitStack) -> None:
         cost = agent.gauges.cold_start(agent.conversation.model_name)[1]
         workspace.emit(Noticed(f"The prompt cache is cold. {cost}"))
     await agent.reloader.begin()
-    if (name := getattr(host.settings.flags, "worktree", None)) is not None:
+    if (name := host.settings.flags.worktree) is not None:
         isolated = worktree(workspace, name or os.urandom(3).hex())
         workspace.cwd = await closing.enter_async_context(isolated)
         there = replace(host.settings, cwd=workspace.cwd, project=workspace.cwd)

@@ -11,7 +11,7 @@ from agent_tui.events.live import ChoiceAsked
 from agent_tui.events.values import Choice, Text
 from agent_tui.settings import store
 from agent_tui.settings.folders import abbreviate
-from agent_tui.settings.load import change_kind, load
+from agent_tui.settings.load import change_kind, reload
 from agent_tui.settings.values import Settings, SettingsError
 from agent_tui.system.watch import Watcher
 from agent_tui.tools.mcp import McpTools
@@ -26,47 +26,59 @@ class Reloader:
         self._saves: asyncio.Queue[set[Path]] = asyncio.Queue()
         self._watcher: Watcher | None = None
         self._declined: tuple[str, ...] = ()
+        self._refused: set[Path] = set()  # files whose change a hook refused
 
     async def begin(self) -> None:
         self._warn(())
-        await self._settle_trust()
+        settings = self._host.settings
+        if (trusted := await self._with_trust(settings)) is not settings:
+            self._adopt(trusted)
         self._connect_servers()
 
+    def watch(self) -> None:
+        if self._watcher is None:
+            self._watcher = Watcher(self._saves.put_nowait)
+            self._host.closing.push_async_callback(self._watcher.aclose)
+        for path in self._host.settings.files:
+            self._watcher.add(path)
+
     async def follow_saves(self) -> None:
-        self._watcher = Watcher(self._saves.put_nowait)
-        try:
-            self._watch()
-            while True:
-                await self._on_save(await self._saves.get())
-        finally:
-            await self._watcher.aclose()
+        while True:
+            await self._on_save(await self._saves.get())
 
     def reload(self) -> None:
         """Raises SettingsError, and changes nothing, if a file is broken."""
-        self._adopt(load(self._host.settings.cwd, self._host.settings.flags))
+        self._adopt(reload(self._host.settings, keep=self._refused))
 
     def add_folder(self, folder: Path) -> None:
-        flags = self._host.settings.flags
-        flags = replace(flags, add_dirs=(*flags.add_dirs, str(folder)))
-        self._adopt(load(self._host.settings.cwd, flags))
+        settings = self._host.settings
+        flags = replace(settings.flags, add_dirs=(*settings.flags.add_dirs, str(folder)))
+        self._adopt(reload(replace(settings, flags=flags), keep=self._refused))
 
     async def _on_save(self, paths: set[Path]) -> None:
         workspace, old = self._workspace, self._host.settings
-        names = ", ".join(sorted(abbreviate(path, old.project) for path in paths))
+        kinds = {path: kind for path in sorted(paths) if (kind := change_kind(old, path))}
         try:
-            new = load(old.cwd, old.flags)
-            kinds = {path: kind for path in sorted(paths) if (kind := change_kind(old, path))}
             for path, kind in kinds.items():
-                fields = {"source": kind, "file_path": str(path)}
-                hooks = await workspace.fire("ConfigChange", fields, match=kind)
-                if hooks.blocked is not None:
-                    raise SettingsError(f"A hook refused the change to {names}: {hooks.blocked}.")
-            self._adopt(new)
-            if kinds:
-                workspace.emit(Noticed(f"Reloaded {names}."))
-            await self._settle_trust()
+                await self._submit_change(path, kind)
+            # The old settings, and so their guards, stay in force while the user is asked.
+            self._adopt(await self._with_trust(reload(old, keep=self._refused)))
         except SettingsError as error:
             workspace.emit(Noticed(f"{error} The last good settings stay in force.", "error"))
+        else:
+            if names := [abbreviate(p, old.project) for p in kinds if p not in self._refused]:
+                workspace.emit(Noticed(f"Reloaded {', '.join(names)}."))
+
+    async def _submit_change(self, path: Path, kind: str) -> None:
+        self._refused.add(path)
+        fields = {"source": kind, "file_path": str(path)}
+        hooks = await self._workspace.fire("ConfigChange", fields, match=kind)
+        if hooks.blocked is None:
+            self._refused.discard(path)
+        else:
+            name = abbreviate(path, self._host.settings.project)
+            notice = f"A hook refused the change to {name}: {hooks.blocked}"
+            self._workspace.emit(Noticed(notice, "warning"))
 
     def _adopt(self, settings: Settings) -> None:
         host, workspace = self._host, self._workspace
@@ -81,23 +93,24 @@ class Reloader:
         if settings.mcp_servers != old.mcp_servers:
             self._connect_servers()
         self._warn(old.warnings)
-        self._watch()
+        if self._watcher:
+            self.watch()
         self._on_change()
 
-    async def _settle_trust(self) -> None:
-        settings = self._host.settings
+    async def _with_trust(self, settings: Settings) -> Settings:
+        """`settings`, with what the project wants if the user agrees to it."""
         if not settings.withheld or settings.withheld == self._declined:
-            return
+            return settings
         wishes = "\n".join(settings.withheld)
-        title = f"Trust {abbreviate(settings.project)}? Its settings want to:"
+        title = f"Trust {abbreviate(settings.project)}?"
         answer = await self._workspace.ask(ChoiceAsked(title, (Text(wishes),), _TRUST_CHOICES))
         if answer and answer.choice == "y":
             store.trust(settings)
-            self.reload()
-        else:
-            self._declined = settings.withheld
-            notice = f"Skipped, since this project is not trusted (--trust allows them):\n{wishes}"
-            self._workspace.emit(Noticed(notice, "warning"))
+            return reload(settings, keep=self._refused)
+        self._declined = settings.withheld
+        notice = f"Skipped, since this project is not trusted (--trust allows them):\n{wishes}"
+        self._workspace.emit(Noticed(notice, "warning"))
+        return settings
 
     def _connect_servers(self) -> None:
         running = self._host.running(McpTools)
@@ -108,8 +121,3 @@ class Reloader:
         for warning in self._host.settings.warnings:
             if warning not in already:
                 self._workspace.emit(Noticed(warning, "warning"))
-
-    def _watch(self) -> None:
-        for path in self._host.settings.files if self._watcher else ():
-            assert self._watcher
-            self._watcher.add(path)

@@ -16,6 +16,14 @@ _OVERFLOW = re.compile(
 )
 _THINKING = re.compile(r"bound to a different conversation|Invalid `signature`|cannot be modified")
 _PASSING_TYPES = {"overloaded_error", "api_error", "rate_limit_error", "timeout_error"}
+_CATEGORIES = {
+    "rate_limit_error": "rate_limit",
+    "authentication_error": "authentication_failed",
+    "billing_error": "billing_error",
+    "invalid_request_error": "invalid_request",
+    "overloaded_error": "server_error",
+    "api_error": "server_error",
+}
 _REMEDIES = {
     400: "/raw shows the request. /context can drop a block that the server refuses.",
     401: "The API key was not accepted. Check ANTHROPIC_API_KEY, or the key that you stored.",
@@ -38,6 +46,11 @@ class ApiError(Exception):
 
     def __post_init__(self) -> None:
         self.message = well_formed(redact(self.message))
+
+    @property
+    def category(self) -> str:
+        """Claude Code's name for it, which the matchers of StopFailure hooks test."""
+        return _CATEGORIES.get(self.type, "unknown")
 
     def __str__(self) -> str:
         return self.message

@@ -57,7 +57,7 @@ def _flags(args: Namespace) -> Flags:
         max_budget_usd=args.max_budget_usd,
         trust=args.trust,
         persist=not args.no_session_persistence,
-        **({"worktree": args.worktree} if args.worktree is not None else {}),
+        worktree=args.worktree,
     )
 
 

@@ -63,13 +63,13 @@ def find_agents(settings: Settings, policy: Policy, warn: Warn) -> dict[str, Age
     for file in definitions("agents", settings, policy, warn):
         front = {k: v for k, v in file.front.items() if file.trusted or k in _HARMLESS}
         if front.get("name") and front.get("description"):
-            kinds[str(front["name"])] = _kind(front, file.body, str(file.path))
+            kinds[str(front["name"])] = _kind(front, file.body, str(file.path), warn)
         elif front:
             warn(f"{file.path} was not loaded: a subagent needs a name and a description.")
     return kinds
 
 
-def _kind(front: dict[str, Any], body: str, source: str) -> AgentKind:
+def _kind(front: dict[str, Any], body: str, source: str, warn: Warn) -> AgentKind:
     mode, effort = front.get("permissionMode"), front.get("effort")
     turns = str(front.get("maxTurns", ""))
     return AgentKind(
@@ -84,7 +84,7 @@ def _kind(front: dict[str, Any], body: str, source: str) -> AgentKind:
         mode=mode if mode in get_args(Mode) else None,
         max_turns=int(turns) if turns.isdecimal() else None,
         skills=as_list(front.get("skills")) or (),
-        hooks=hooks_from(front["hooks"], source) if front.get("hooks") else (),
+        hooks=hooks_from(front.get("hooks"), source, warn),
         background=as_flag(front.get("background")),
         worktree=front.get("isolation") == "worktree",
     )

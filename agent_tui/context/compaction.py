@@ -82,7 +82,7 @@ def plan(
     history: History, model: Model, summary: str, trigger: Literal["manual", "auto"]
 ) -> Compacted:
     blocks = history.blocks
-    start = _recent_start(blocks, int(min(model.window, history.tokens) * _RECENT))
+    start = _recent_start(blocks, min(int(model.window * _RECENT), _weight(blocks) // 4))
     carried = _user_words(blocks, start, int(model.window * _USER_WORDS)) | history.pinned
     ids = tuple(dict.fromkeys(block.id for block in blocks[:start] if block.id in carried))
     recent = blocks[start].id if start < len(blocks) else ""

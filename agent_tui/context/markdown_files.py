@@ -11,7 +11,7 @@ from agent_tui.settings import frontmatter
 from agent_tui.settings.documents import read_text
 from agent_tui.settings.folders import claude_folder, project_folders
 from agent_tui.settings.load import split_rules
-from agent_tui.settings.trust import extension_files
+from agent_tui.settings.trust import extension_files, vouched
 from agent_tui.settings.values import Settings, SettingsError
 
 Warn = Callable[[str], None]
@@ -52,8 +52,9 @@ def definitions(kind: str, settings: Settings, policy: Policy, warn: Warn) -> It
             if not is_users and leaves(path, settings.project):
                 warn(f"{path} was not loaded: it links outside the project.")
             elif (text := read_markdown(path, policy, warn)) is not None:
-                trusted = is_users or (settings.trusted and path in settings.files)
-                yield Definition(path, folder / kind, *_parse(text), is_users, trusted)
+                front, body = _parse(text)
+                trusted = is_users or vouched(settings, path, front)
+                yield Definition(path, folder / kind, front, body, is_users, trusted)
 
 
 _parse = lru_cache(maxsize=1024)(frontmatter.parse)  # they are read again for each turn

@@ -41,11 +41,11 @@ def find_skills(settings: Settings, policy: Policy, warn: Warn) -> dict[str, Ski
             front = {k: v for k, v in file.front.items() if file.trusted or k not in _NEED_TRUST}
             parts = file.path.relative_to(file.root).with_suffix("").parts
             name = file.path.parent.name if kind == "skills" else ":".join(parts)
-            skills[name] = _skill(name, front, file.body, file.path)
+            skills[name] = _skill(name, front, file.body, file.path, warn)
     return skills
 
 
-def _skill(name: str, front: dict[str, Any], body: str, path: Path) -> Skill:
+def _skill(name: str, front: dict[str, Any], body: str, path: Path, warn: Warn) -> Skill:
     summary = front.get("description") or body.strip().partition("\n\n")[0].lstrip("# ")
     description = " ".join(f"{summary} {front.get('when_to_use') or ''}".split())
     hint = front.get("argument-hint") or ""
@@ -58,7 +58,7 @@ def _skill(name: str, front: dict[str, Any], body: str, path: Path) -> Skill:
         arguments=as_list(front.get("arguments")) or (),
         allowed_tools=as_list(front.get("allowed-tools")) or (),
         disallowed_tools=as_list(front.get("disallowed-tools")) or (),
-        hooks=hooks_from(front["hooks"], str(path)) if front.get("hooks") else (),
+        hooks=hooks_from(front.get("hooks"), str(path), warn),
         model=str(front.get("model") or "").removeprefix("inherit"),
         fork=str(front.get("agent") or "general-purpose") if front.get("context") == "fork" else "",
         model_may_call=not as_flag(front.get("disable-model-invocation")),

@@ -117,14 +117,15 @@ class Conversation:
         workspace, history = self.workspace, self.history
         if not compaction.is_worthwhile(history):
             return False
-        self._compacted_at = history.rounds
         fields = {"trigger": trigger, "custom_instructions": focus}
         hooks = await workspace.fire("PreCompact", fields, match=trigger)
         if hooks.blocked is not None:
             workspace.emit(Noticed(f"A hook cancelled the compaction: {hooks.blocked}", "warning"))
+            self._compacted_at = history.rounds
             return False
         summary = await compaction.summarize(self._client, self._request(), history, focus)
         workspace.emit(compaction.plan(history, self.model, summary, trigger))
+        self._compacted_at = history.rounds
         if seen := workspace.running(SeenFiles):
             seen.forget()
         await self.brief()

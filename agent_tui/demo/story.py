@@ -35,7 +35,7 @@ class UsersTest(unittest.TestCase):
         self.assertEqual(len(list_users()), 45)
 
     def test_lists_in_order(self):
-        self.assertIn({"id": 1, "name": "user1"}, list_users())
+        self.assertIn({"id": 1, "name": "user1"}, list(list_users()))
 
     def test_gets_one_user(self):
         self.assertEqual(get_user(7)["name"], "user7")
@@ -90,7 +90,7 @@ STEPS = (
             ),
             _edit(
                 "tests/test_users.py",
-                'self.assertIn({"id": 1, "name": "user1"}, list_users())',
+                'self.assertIn({"id": 1, "name": "user1"}, list(list_users()))',
                 'self.assertEqual(list_users(page=2)["users"][0]["id"], 21)',
             ),
         ),

@@ -21,7 +21,13 @@ def estimate(value: Any) -> int:
     """Roughly the tokens in some text or content."""
     match value:
         case str():
-            return int(len(value if value.isascii() else value.encode()) / CHARS_PER_TOKEN) + 1
+            return (
+                int(
+                    len(value if value.isascii() else value.encode(errors="replace"))
+                    / CHARS_PER_TOKEN
+                )
+                + 1
+            )
         case list() | tuple():
             return sum(map(estimate, value))
         case {"type": "image"}:

@@ -1,6 +1,7 @@
 """Heavy imports, kept off the event loop."""
 
 import asyncio
+import gc
 import importlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,5 +13,15 @@ _loaded: set[str] = set()
 async def preload(module: str) -> None:
     """Import `module` on a helper thread, so that a later `import` statement returns at once."""
     if module not in _loaded:
-        await asyncio.wrap_future(_importer.submit(importlib.import_module, module))
+        await asyncio.wrap_future(_importer.submit(_import, module))
         _loaded.add(module)
+
+
+def _import(module: str) -> None:
+    # Modules live for good, and a collection that scans the SDK's would stall the screen.
+    gc.disable()
+    try:
+        importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()

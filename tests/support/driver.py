@@ -1,6 +1,7 @@
 """Drives a real session as a front end does: commands in, events out."""
 
 import asyncio
+import json
 from collections import deque
 
 from agent_tui.agent.agent import Agent
@@ -17,14 +18,18 @@ PATIENCE = 30
 
 
 class Driver:
-    def __init__(self, api, cwd, *, resume=None, interactive=True, answers=(), **flags):
+    def __init__(
+        self, api, cwd, *, resume=None, interactive=True, answers=(), extra_tools=(), **flags
+    ):
         self.api = api
         self.events = []
         self.answers = deque(answers)  # each a key, or a dict of `Answer` fields
         self._arrived = asyncio.Event()
         settings = load(cwd, Flags(**flags))
         self.log = Log.open(settings, resume)
-        self.agent = Agent(settings, self.log, self._receive, interactive=interactive)
+        self.agent = Agent(
+            settings, self.log, self._receive, interactive=interactive, extra_tools=extra_tools
+        )
         self.send = self.agent.send
 
     async def __aenter__(self):
@@ -82,3 +87,25 @@ class Driver:
         """A turn in which the model makes one call. Returns its `CallFinished`."""
         events = await self.say("go on", call(tool, **input), Reply(text="Done."), answers=answers)
         return next(e for e in events if isinstance(e, CallFinished) and not e.agent)
+
+
+def results(body):
+    """The tool results in a request's last message."""
+    return [block for block in body["messages"][-1]["content"] if block["type"] == "tool_result"]
+
+
+def texts(body):
+    """The text blocks of a request's messages."""
+    blocks = (block for message in body["messages"] for block in message["content"])
+    return [block["text"] for block in blocks if block["type"] == "text"]
+
+
+def config(**settings):
+    """A value for the `settings` flag, with retries that do not keep a test waiting."""
+    return json.dumps({"endpoint": {"retry_delay": 0.001}} | settings)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path

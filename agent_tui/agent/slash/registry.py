@@ -45,6 +45,7 @@ _COMMANDS = {
         "permissions", "List, add or remove rules", "[allow|ask|deny|remove RULE]"
     ),
     "plan": _Entry("session", "Switch to plan mode", "[request]", False),
+    "redo": _Entry("redo", "Reverse the latest undo or rewind", instant=False),
     "rename": _Entry("session", "Name this session", "TITLE"),
     "sandbox": _Entry("sandbox", "Run commands in a sandbox, without asking", "[on|off]"),
     "skills": _Entry("listings", "List skills and custom commands"),
