@@ -48,7 +48,7 @@ def prepare(
     calls.send(socket_filter())
     way_out = _await_port(proxy, cleanup)
     for path, right in rights.items():
-        if right == "read" and inherited(path, rights) == "write":
+        if right != "write" and inherited(path, rights) == "write":
             cleanup.enter_context(_occupied(path))
         elif right == "write" and (path / "HEAD").exists() and not (path / "commondir").exists():
             cleanup.callback(_remove_redirect, path / "commondir")

@@ -34,6 +34,12 @@ def limits_for(settings: Settings, folders: Sequence[Path], extra: Limits) -> Li
     allow_write = [
         path for path in map(Path, own.allow_write) if not any(map(path.is_relative_to, deny_write))
     ]
+    hidden = (
+        *(Path.home() / name for name in _CREDENTIALS),
+        *(claude_folder() / ".credentials.json", config_folder(), data_folder()),
+        *map(Path, own.deny_read),
+        *extra.hidden,
+    )
     return Limits(
         writable=(*folders, *gits, *allow_write, *extra.writable),
         read_only=(
@@ -42,17 +48,10 @@ def limits_for(settings: Settings, folders: Sequence[Path], extra: Limits) -> Li
             *(part for git in gits for part in _runs_code(git)),
             *filter(os.path.exists, (folder / name for folder in folders for name in _STARTUP)),
             *filter(os.path.exists, settings.files),
-            claude_folder(),
+            *(claude_folder(), config_folder(), data_folder()),
             *deny_write,
         ),
-        hidden=(
-            *(Path.home() / name for name in _CREDENTIALS),
-            claude_folder() / ".credentials.json",
-            config_folder(),
-            data_folder(),
-            *map(Path, own.deny_read),
-            *extra.hidden,
-        ),
+        hidden=tuple(filter(os.path.exists, hidden)),
         visible=(Path(sys.base_prefix), *map(Path, own.allow_read), *extra.visible),
     )
 

@@ -45,11 +45,11 @@ class Bash(Tool[BashInput]):
         if "\0" in args.command:
             raise ToolError(r"A command cannot hold a NUL character. Write it as printf '\0'.")
         state, sandboxed = workspace.service(ShellState), _sandboxed(args, workspace)
-        return Access(
-            command=args.command,
-            cwd=state.cwd,
-            sandboxed=sandboxed,
-        )
+        redefined = state.redefined(args.command, sandboxed)
+        if workspace.host.settings.sandbox.enabled and not sandboxed:
+            # Sandboxed commands, which nobody approved, may have planted what it would run.
+            redefined = frozenset("*")
+        return Access(command=args.command, cwd=state.cwd, sandboxed=sandboxed, redefined=redefined)
 
     async def preview(self, args: BashInput, call: Call) -> tuple[View, ...]:
         workspace = call.workspace

@@ -66,7 +66,7 @@ class Jobs:
         job = Job(f"{kind}-{os.urandom(3).hex()}", label, time.time())
         entry = self._entries[job.id] = _Entry(job, workspace, peek, wake)
         entry.task = asyncio.create_task(self._run(entry, work))
-        workspace.closing.push_async_callback(self._close, job.id)
+        workspace.closing.push_async_callback(self.aclose, workspace)
         self._changed()
         return job.id
 
@@ -109,12 +109,10 @@ class Jobs:
         while self._foreground:
             self._foreground.pop().set_result(None)
 
-    async def aclose(self) -> None:
-        await asyncio.gather(*map(self._close, self._entries))
-
-    async def _close(self, id: str) -> None:
-        if id in self._entries:
-            await self.finish(id)
+    async def aclose(self, owner: Workspace | None = None) -> None:
+        """End all jobs, or those of one workspace."""
+        running = (entry for entry in self._entries.values() if not entry.task.done())
+        await asyncio.gather(*(self.finish(e.job.id) for e in running if owner in (None, e.owner)))
 
     async def _run(self, entry: _Entry, work: Coroutine[Any, Any, str]) -> None:
         try:

@@ -1,7 +1,6 @@
 """/sandbox [on|off]: show what sandboxed commands may do, or switch the sandbox."""
 
 import asyncio
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -63,7 +62,7 @@ async def _limits(agent: "Agent") -> Table:
     paths = {
         "Writable": limits.writable,
         "Read-only": limits.read_only,
-        "Hidden": tuple(filter(os.path.exists, limits.hidden)),
+        "Hidden": limits.hidden,
     }
     rows = {
         **{name: [abbreviate(path) for path in found] for name, found in paths.items()},

@@ -31,7 +31,8 @@ class Command:
         self._text, self._workspace, self._confined = text, workspace, confined
         self._jobs = workspace.host.service(Jobs)
         self._state = state = workspace.service(ShellState)
-        folder = workspace.host.log.folder / "output"
+        self._read_only = call.read_only
+        folder = workspace.host.log.output_folder
         self._output = Output(folder, workspace.result_limit // 2, call.progress)
         wrapper, descriptors, env = confined.launch if confined else ((), (), {})
         self._execution = Execution(
@@ -76,6 +77,8 @@ class Command:
         code = execution.child.exited.result()
         if code and (failure := execution.start_failure()):
             raise confined.unavailable(failure) if confined else ToolError(failure)
+        if self._read_only:  # nobody was asked, and `name=value` may have hit an exported name
+            report = report._replace(changes={})
         notes = self._state.keep(report, sandboxed=bool(confined)) if keep_state else []
         if confined:
             await self._end(MOMENT)
@@ -137,8 +140,8 @@ class Command:
         interrupted: bool = False,
     ) -> Result:
         printed = self._output.take()
-        if self._confined and (blocked := self._confined.explain(printed, failed)):
-            notes, summary = [*notes, *blocked], "blocked by the sandbox"
+        if self._confined:
+            notes += self._confined.explain(printed, failed)
         lines = printed.count("\n") + 1 if printed else 0
         content = "\n".join(filter(None, (status, printed, *(f"[{note}]" for note in notes))))
         return Result(

@@ -37,7 +37,7 @@ _SIGNS = {
     re.compile("Permission denied|Operation not permitted"): (
         "it hides credentials and what the user's rules deny, and allows no Unix sockets"
     ),
-    re.compile("Network is unreachable|Connection refused|name resolution|[Cc]ould not resolve"): (
+    re.compile("is unreachable|Connection refused|Failed to connect|name resolution"): (
         "it reaches other hosts, and servers that other commands run, only through $HTTPS_PROXY"
     ),
 }
@@ -104,7 +104,7 @@ class Confinement:
                 writable=(Path(self._temporary.name),),
                 read_only=tuple(host.policy.denied_paths(writes=True)),
                 hidden=tuple(host.policy.denied_paths()),
-                visible=(host.log.folder / "output",),
+                visible=(host.log.output_folder,),
             )
             return limits_for(host.settings, folders, own)
 

@@ -22,7 +22,7 @@ class Output:
         self.size = 0
         self.show: Callable[[str], None] | None = show
         self._folder, self._room = folder, room
-        self._secrets = {s.encode(): secrets.redact(s).encode() for s in secrets.known()}
+        self._secrets = [secret.encode() for secret in secrets.known()]
         self._held = b""  # may be the start of a secret
         self._head = b""  # the start of what has not been taken
         self._tail = bytearray()
@@ -33,9 +33,7 @@ class Output:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def add(self, data: bytes) -> None:
-        data = self._held + data
-        for secret, mark in self._secrets.items():
-            data = data.replace(secret, mark)
+        data = secrets.redact_bytes(self._held + data)
         cut = min((_unfinished(data, secret) for secret in self._secrets), default=len(data))
         self._held = data[cut:]
         self._keep(data[:cut])
