@@ -46,7 +46,7 @@ class Line(Struct, eq=False, gc=False):  # tracking thousands of them makes coll
     margin: Margin = NO_MARGIN
     marks: Sequence[Mark] | Callable[[int], Sequence[Mark]] = ()  # or found from `number` if drawn
     number: int = 0
-    _width: int = -1
+    _width: int | None = None
     _starts: Sequence[int] = ()
 
     def starts(self, width: int) -> Sequence[int]:

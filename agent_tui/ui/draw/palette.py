@@ -1,10 +1,11 @@
 """Named styles in the colours of the current theme."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from rich.style import Style
+from textual.cache import LRUCache
 from textual.color import Color
+from textual.theme import Theme
 from textual.widget import Widget
 
 from agent_tui.ui import themes
@@ -15,6 +16,7 @@ _UNCOLOURED = {
     "muted": "dim",
     "faint": "dim",
     "comment": "dim",
+    "on-panel": "bold",
     "on-selection": "reverse",
     "on-match": "reverse underline",
     "on-added-word": "reverse",
@@ -37,8 +39,11 @@ class Palette(dict[str, Style]):
     @staticmethod
     def of(widget: Widget) -> "Palette":
         """The palette for a widget's background: the same object until the theme changes."""
-        colors = themes.colors(widget.app.current_theme)
-        return _shared(tuple(colors.items()), widget.background_colors[1])
+        theme, background = widget.app.current_theme, widget.background_colors[1]
+        key = id(theme), background
+        if key not in _shared:
+            _shared[key] = Palette(themes.colors(theme), background), theme
+        return _shared[key][0]
 
     def __missing__(self, names: str) -> Style:
         style = self[names] = Style.chain(self[""], *map(self._named, names.split()))
@@ -54,6 +59,5 @@ class Palette(dict[str, Style]):
         return Style(bgcolor=color) if name.startswith("on-") else Style(color=color)
 
 
-@lru_cache(16)
-def _shared(colors: tuple[tuple[str, str], ...], background: Color) -> Palette:
-    return Palette(dict(colors), background)
+# A theme has no hash. It is kept here so that its id is not given to another.
+_shared: LRUCache[tuple[int, Color], tuple[Palette, Theme]] = LRUCache(32)

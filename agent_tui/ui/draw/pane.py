@@ -15,6 +15,7 @@ from agent_tui.ui.draw.views import Sheet, view_lines
 class ViewPane(ScrollView, can_focus=True):
     """With `reveal`, characters that would be invisible are spelled out."""
 
+    ALLOW_SELECT = False
     DEFAULT_CSS = """
     ViewPane {
         overflow-x: hidden;

@@ -4,29 +4,17 @@ import re
 
 from rich.cells import cell_len, get_character_cell_size
 
+from agent_tui.system.controls import CONTROLS
+from agent_tui.system.controls import clean as clean
+
 TAB = 4
 
-_ESCAPE = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
-)
-_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-_CONTROL = re.compile(f"[{_CONTROLS}]")
-_CONTROL_OR_NEWLINE = re.compile(f"[\n{_CONTROLS}]")
+_CONTROL_OR_NEWLINE = re.compile(f"[\n{CONTROLS}]")
 _NOT_PLAIN = re.compile(r"[^\t\n -~]")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _IGNORABLE = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _NOT_ONE_CELL = re.compile("[^ -~\xae-\u02ff\u0391-\u0481\u2010-\u2027]")
 _LONGEST_WORD = 30  # a longer one is cut rather than moved to the next row
-
-
-def clean(text: str) -> str:
-    """Drop escape sequences and controls. As in a terminal, a carriage return starts over."""
-    if not _CONTROL.search(text):
-        return text
-    text = _ESCAPE.sub("", text)
-    if "\r" in text:
-        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-    return _CONTROL.sub("", text)
 
 
 def reveal(text: str) -> str:

@@ -21,7 +21,7 @@ def money(dollars: float | None) -> str:
 def duration(seconds: float) -> str:
     """4 ms, 3.1 s, 42 s, 2m 05s, 1h 02m"""
     if seconds < 0.9995:
-        return f"{max(seconds, 0) * 1000:.0f} ms"
+        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
     return f"{seconds:.1f} s" if seconds < 9.95 else clock(round(seconds))
 
 

@@ -1,12 +1,14 @@
 """Draws the views that tools and commands hand to a front end."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import overload
 
 from textual.strip import Strip
 
+from agent_tui.events.plain import plain
 from agent_tui.events.values import Diff, Markdown, Table, Text, View
 from agent_tui.ui.draw import text as safe
 from agent_tui.ui.draw.diff import diff_lines
@@ -16,20 +18,27 @@ from agent_tui.ui.draw.markdown import Document
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.draw.table import join_cells, table_lines
 
+source = plain
+_LONE_RETURN = re.compile("\r(?!\n)")
+
 
 def draw(view: View, width: int, palette: Palette, *, reveal: bool = False) -> "Sheet":
     return Sheet(view_lines([view], reveal=reveal), width, palette)
 
 
-def view_lines(views: Iterable[View | Line], *, reveal: bool = False) -> list[Line]:
+def view_lines(views: Sequence[View | Line], *, reveal: bool = False) -> list[Line]:
     """A blank line parts one view from the next. Ready-made lines pass through."""
     lines: list[Line] = []
     after_view = False
+    several_files = sum(isinstance(view, Diff) for view in views) > 1
     for view in views:
         if isinstance(view, Line):
             lines.append(view)
         else:
-            lines += [Line()] * after_view + _lines(view, reveal)
+            lines += [Line()] * after_view
+            if several_files and isinstance(view, Diff):
+                lines.append(Line(safe.blot(safe.reveal(view.path)), "bold"))
+            lines += _lines(view, reveal)
         after_view = not isinstance(view, Line)
     return lines
 
@@ -42,7 +51,8 @@ def _lines(view: View, reveal: bool) -> list[Line]:
         case Markdown():
             return Document().update(shown(view.text))
         case Diff():
-            return diff_lines(shown(view.patch), view.path)
+            # A carriage return must not wipe out the start of a line, and its sign with it.
+            return diff_lines(shown(_LONE_RETURN.sub("␍", view.patch)), view.path)
         case Table():
             rows = (view.columns, *view.rows)
             count = max(1, *map(len, rows))
@@ -50,17 +60,6 @@ def _lines(view: View, reveal: bool) -> list[Line]:
             cells = [[(shown(cell).replace("\n", " ↵ "), ()) for cell in row] for row in padded]
             lines = table_lines([join_cells(row) for row in cells], ["Left"] * count)
             return lines if any(view.columns) else lines[1:]
-
-
-def source(view: View) -> str:
-    """What copying a whole view gives."""
-    match view:
-        case Diff():
-            return view.patch
-        case Table():
-            return "\n".join("\t".join(row) for row in (view.columns, *view.rows))
-        case _:
-            return view.text
 
 
 class Sheet(Sequence[Strip]):

@@ -8,12 +8,14 @@ from typing import Literal
 from rich.cells import cell_len
 
 from agent_tui.events.durable import CallFinished, CallState
+from agent_tui.events.plain import plain
 from agent_tui.events.values import Json, Text, View
+from agent_tui.session.blocks import readable
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import DECORATION, Clipped, Line, Run
 from agent_tui.ui.draw.text import clean, elide, one_line
-from agent_tui.ui.draw.views import source, view_lines
+from agent_tui.ui.draw.views import view_lines
 from agent_tui.ui.transcript.rows import Row
 
 State = CallState | Literal["queued", "asking", "running"]
@@ -31,6 +33,7 @@ _TARGET_FIELDS = ("command", "pattern", "file_path", "notebook_path", "url", "qu
 _LIVE_LINES = 5
 _LIVE_CHARACTERS = 64_000
 _LONGEST_TARGET = 2000
+_ALWAYS_FITS = 24
 _WIDEST = 100  # further right than this, the figures are hard to match to their row
 _TIME_COLUMN = 8
 
@@ -106,7 +109,8 @@ class Call(Row):
             case "failed" if self.result and not summary:
                 summary = text_of(self.result.content).strip().partition("\n")[0] or "failed"
             case "denied":
-                summary = self.note if self.note.startswith("denied") else "denied"
+                told = self.note.startswith("denied")
+                summary = self.note if told else f"denied: {self.note}".removesuffix(": ")
             case "interrupted":
                 summary = "interrupted"
         return one_line(summary[:_LONGEST_TARGET])
@@ -123,7 +127,7 @@ class Call(Row):
         return lines
 
     def source(self) -> str:
-        return "\n\n".join(map(source, self._views())) or self.output or self._target()
+        return "\n\n".join(map(plain, self._views())) or self.output or self._target()
 
     def searchable(self) -> str:
         return "\n".join([self.tool, self._target(), self.source()])
@@ -136,8 +140,10 @@ class Call(Row):
         return next((value for value in values if isinstance(value, str)), "")
 
     def _input(self) -> Sequence[View]:
+        """What the row's own line may not have had room for."""
         if isinstance(command := self.input.get("command"), str):
-            return [Text(f"$ {command}", "bash")]
+            short = len(command) <= _ALWAYS_FITS and "\n" not in command
+            return [] if short else [Text(f"$ {command}", "bash")]
         if self.input and self.state != "ok":
             return [Text(json.dumps(self.input, indent=2, ensure_ascii=False), "json")]
         return []
@@ -149,7 +155,4 @@ class Call(Row):
 
 
 def text_of(content: str | Sequence[Json]) -> str:
-    """The text of content blocks. Images and documents are named."""
-    if isinstance(content, str):
-        return content
-    return "\n".join(block.get("text", f"[{block.get('type')}]") for block in content)
+    return readable({"type": "tool_result", "content": content})

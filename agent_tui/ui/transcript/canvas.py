@@ -4,6 +4,7 @@ import asyncio
 import re
 from typing import ClassVar
 
+from msgspec.structs import replace
 from textual import events
 from textual.geometry import Offset, Region
 from textual.strip import Strip
@@ -20,6 +21,7 @@ from agent_tui.ui.transcript.viewport import Place, Slot, Viewport
 _GUTTER = 1  # on each side
 _WHEEL = 3
 _TICK = 0.5
+_REST = 0.15
 _MATCH = "foreground on-match"
 _CURRENT_MATCH = "foreground on-background reverse bold"
 
@@ -43,7 +45,9 @@ class Canvas(Widget):
         self._drawn: list[_Drawn] = []
         self._strips: dict[_Drawn, Strip] = {}
         self._palette: Palette | None = None
+        self._look: object = None  # all that `_drawn` depends on besides `_slots`
         self._tick: asyncio.TimerHandle | None = None
+        self._hurry: asyncio.TimerHandle | None = None
 
     def footer(self) -> list[Run]:
         """Covers the last row of the screen, if it is not empty."""
@@ -61,7 +65,11 @@ class Canvas(Widget):
         footer = self.footer()
         if footer and len(slots) == height:
             slots = slots[1:] if self.viewport.top is None else slots[:-1]
-        drawn = [*map(self._draw, slots), *[_BLANK] * (height - len(slots))]
+        look = self.cursor, self.pattern, self.match, self.selection, self._hurry is None
+        known = dict(zip(self._slots, self._drawn, strict=False)) if look == self._look else {}
+        self._look = look
+        drawn = [(not slot.row.ticking and known.get(slot)) or self._draw(slot) for slot in slots]
+        drawn += [_BLANK] * (height - len(slots))
         if footer:
             drawn[-1] = (tuple(footer), "on-surface")
         before, self._drawn, self._slots = self._drawn, drawn, slots
@@ -71,12 +79,24 @@ class Canvas(Widget):
         if self._tick is None and any(slot.row.ticking for slot in slots):
             self._tick = asyncio.get_running_loop().call_later(_TICK, self._ticked)
 
+    def hurry(self) -> None:
+        """Text is passing faster than anyone reads: leave code uncoloured until it rests."""
+        if self._hurry is not None:
+            self._hurry.cancel()
+        self._hurry = asyncio.get_running_loop().call_later(_REST, self._rested)
+
+    def _rested(self) -> None:
+        self._hurry = None
+        self.call_later(self.redraw)
+
     def _ticked(self) -> None:
         self._tick = None
         self.call_later(self.redraw)
 
     def _draw(self, slot: Slot) -> _Drawn:
         row, number, line, wrapped, width = slot
+        if self._hurry is not None and callable(line.marks):
+            line = replace(line, marks=())
         runs = line.runs(width, wrapped)
         if self.pattern is not None and (shown := [run for run in runs if run[2] != DECORATION]):
             reach = len(self.pattern.pattern)  # a match may begin or end on another row
@@ -86,8 +106,8 @@ class Canvas(Widget):
                 runs = overlay(runs, *match.span(), _CURRENT_MATCH if current else _MATCH)
         if self.selection is not None and (span := self._selected(row, number)):
             runs = overlay(runs, *span, "on-selection")
-        mark = "▌" if row is self.cursor and number >= row.gap else " "
-        return ((mark + " " * row.indent(number), "accent", DECORATION), *runs), line.fill
+        mark, style = ("▌", "accent") if row is self.cursor and number >= row.gap else (" ", "")
+        return ((mark + " " * row.indent(number), style, DECORATION), *runs), line.fill
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Gives the same strip for a row that only moved, so that Textual's caches hold."""
@@ -109,7 +129,7 @@ class Canvas(Widget):
         runs, fill = row
         edge = fill if runs and runs[0][1].startswith("on-") else ""  # the footer has no gutter
         body = paint(runs, max(width - _GUTTER, 0), palette, fill)
-        strip = body.extend_cell_length(width, palette[edge])
+        strip = body.extend_cell_length(width, palette[edge]).simplify()
         for line_filter in self.get_line_filters():
             strip = strip.apply_filter(line_filter, self.background_colors[1])
         return strip
@@ -118,8 +138,8 @@ class Canvas(Widget):
         self.redraw()
 
     def on_unmount(self) -> None:
-        if self._tick is not None:
-            self._tick.cancel()
+        for timer in filter(None, (self._tick, self._hurry)):
+            timer.cancel()
 
     def action_scroll(self, rows: int) -> None:
         self.viewport.scroll(rows)

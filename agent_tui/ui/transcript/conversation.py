@@ -143,7 +143,8 @@ class Conversation:
         if isinstance(event, e.CallStarted):
             if row is None:
                 row = self._add(Call(), event.agent)
-                block = {"id": event.call, "name": event.tool, "input": {}}
+                block = {"id": event.call, "name": event.tool, "input": event.input or {}}
+                row.unfolded = event.tool == "Bash"  # the user ran it to see its output
                 self._complete(row, block, event.agent)
             row.target = event.target
             row.enter("running", event.at)

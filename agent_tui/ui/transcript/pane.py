@@ -9,7 +9,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from agent_tui.events.durable import Event
-from agent_tui.events.live import Replayed
+from agent_tui.events.live import Replayed, Streamed
 from agent_tui.ui.draw.lines import DECORATION, Run
 from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.messages import Copy, OpenWire, Selected
@@ -67,7 +67,14 @@ class Transcript(Canvas, can_focus=True):
                 self._end_search()
             else:
                 self.viewport.conversation.apply(event)
+                if isinstance(event, Streamed) and self._floods(event):
+                    self.hurry()
         self.redraw()
+
+    def _floods(self, event: Streamed) -> bool:
+        view = self.viewport
+        followed = view.top is None and event.kind == "text" and not event.agent
+        return followed and len(event.text) > view.width * view.height > 0
 
     def last_reply(self) -> str:
         """The Markdown of the latest reply that had any."""

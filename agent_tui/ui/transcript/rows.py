@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from agent_tui.events.plain import plain
 from agent_tui.events.values import View
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Clipped, Line
 from agent_tui.ui.draw.markdown import Document
 from agent_tui.ui.draw.text import clean, one_line
-from agent_tui.ui.draw.views import source, view_lines
+from agent_tui.ui.draw.views import view_lines
 
 # A row's place: its number in the conversation, and its number under that row if it is nested.
 Order = tuple[int, int]
@@ -153,7 +154,7 @@ class Note(Row):
         return [title, *view_lines(self.details() if self.unfolded else ())]
 
     def source(self) -> str:
-        return "\n\n".join(map(source, self.details())) or self.title
+        return "\n\n".join(map(plain, self.details())) or self.title
 
     def searchable(self) -> str:
         return f"{self.title}\n{self.source()}"

@@ -4,7 +4,7 @@ from agent_tui.events.values import Diff, Table, Text
 from agent_tui.ui import themes
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.draw.pane import ViewPane
-from agent_tui.ui.draw.views import draw
+from agent_tui.ui.draw.views import draw, view_lines
 
 PALETTE = Palette(themes.colors(themes.load("dark")))
 
@@ -82,3 +82,12 @@ async def test_a_pane_keeps_its_place_when_it_is_resized():
         await pilot.resize_terminal(12, 10)
         await pilot.pause()
         assert app.row(0) == "line 10 of"
+
+
+def test_diffs_of_several_files_are_each_named():
+    lines = view_lines([Diff(name, "@@ -0,0 +1 @@\n+x\n") for name in ("a.py", "b.py")])
+    assert [line.text for line in lines] == ["a.py", "x", "", "b.py", "x"]
+
+
+def test_a_carriage_return_hides_no_part_of_a_diff():
+    assert drawn(Diff("a", "@@ -0,0 +1 @@\n+one\rtwo\r\n")) == ["1 + one␍two"]

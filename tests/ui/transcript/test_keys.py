@@ -5,6 +5,7 @@ import pytest
 
 from agent_tui.events import durable as e
 from agent_tui.events.live import CallOutput, Streamed
+from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.transcript.rows import Reply
 from tests.support.transcript import PATCH, TranscriptApp, called, replied, trouble, work
 
@@ -81,7 +82,7 @@ async def test_keys_step_to_a_call_unfold_it_copy_it_and_open_its_request():
         await pilot.press("enter")
         assert "41 + def list_users(page=1):" in app.text
         await pilot.press("c", "w", "left")
-        assert app.posted == [PATCH, 5]
+        assert app.posted == [f"--- api/users.py\n+++ api/users.py\n{PATCH}", 5]
         assert "page=1" not in app.text
 
 
@@ -149,7 +150,7 @@ async def test_a_mouse_selection_copies_source_without_margins_or_wrapping(
 async def test_a_click_selects_a_call_and_unfolds_it():
     async with opened(called(1, "Bash", "ls", content="a.py")) as (app, pilot):
         await pilot.click(offset=(5, 0))
-        assert (app.selected, app.lines[3]) == ((1, "call1"), "▌  a.py")
+        assert (app.selected, app.lines[1]) == ((1, "call1"), "▌  a.py")
 
 
 async def test_a_request_can_be_revealed_and_the_last_reply_read():
@@ -174,3 +175,11 @@ def test_a_piece_of_work_with_its_edit_unfolded(snap_compare, theme, size):
 
 def test_compaction_notices_and_a_failed_turn(snap_compare):
     assert snap_compare(TranscriptApp(trouble()), terminal_size=(80, 24))
+
+
+async def test_code_that_floods_in_is_coloured_once_it_rests():
+    async with opened([]) as (app, pilot):
+        app.transcript.apply([Streamed(1, 0, "text", "```py\n" + "import os\n" * 500)])
+        assert app.lines[0] == "   import os"
+        keyword = Palette.of(app.transcript)["on-surface keyword"]
+        await until(pilot, lambda: app.screen.get_style_at(4, 0).color == keyword.color)

@@ -123,3 +123,10 @@ async def test_text_that_looks_like_markup_is_shown_literally(text):
         e.TurnEnded("error", text),
     )
     assert sum(text in line for line in lines) == 6
+
+
+async def test_a_command_that_the_user_ran_shows_its_output():
+    lines = await shown(
+        e.CallStarted("c", "Bash", "ls", {"command": "ls"}), e.CallFinished("c", "ok", "a.py")
+    )
+    assert words(lines) == ["✓ Bash ls", "a.py"]
