@@ -11,7 +11,6 @@ from agent_tui.session.exchange import Exchange
 from agent_tui.session.rawjson import Place, dotted, lookup, members
 
 _CACHED_SETTINGS = ("thinking", "output_config", "tool_choice")
-_HIT = 0.9  # of the tokens that could have been read; servers round the prefix down
 _NAMED_PLACE = re.compile(r"\b(?:messages|system|tools)(?:\.\w+|\[\d+\])+")
 
 
@@ -19,16 +18,10 @@ def cache_miss(folder: Path, exchange: Exchange) -> str | None:
     """None if the request read what the one before it had cached, or has no figures."""
     if not (exchange.ended and exchange.succeeded):
         return None
-    usage = exchange.ended.usage
-    earlier = exchange.previous
-    while earlier and not earlier.succeeded:
-        earlier = earlier.previous
-    if not (earlier and earlier.ended):
-        return None if usage.cache_read else ("nothing was cached before this first request")
-    had = earlier.ended.usage
-    cached = had.prompt - had.input
-    if usage.cache_read and usage.cache_read >= _HIT * min(cached, usage.prompt):
+    if exchange.ended.usage.cache_read and not exchange.missed_cache:
         return None
+    if (earlier := exchange.last_success) is None:
+        return "nothing was cached before this first request"
 
     name = f"request {earlier.number}"
     if earlier.started.model != exchange.started.model:
@@ -40,7 +33,7 @@ def cache_miss(folder: Path, exchange: Exchange) -> str | None:
         fate = "changed" if change.before and change.after else "was added"
         fate = fate if change.after else "was removed"
         return f"{dotted(change.place)} {fate} since {name}"
-    if not cached:
+    if not exchange.cached_before:
         return f"{name} cached nothing: it was too short, or the server has no cache"
     minutes = (exchange.started.at - earlier.started.at) / 60
     life = 60 if b'"ttl":"1h"' in before else 5

@@ -9,6 +9,8 @@ from agent_tui.events.durable import Event, Replied, RequestEnded, RequestStarte
 from agent_tui.session.log import SessionError
 from agent_tui.session.wire import read_request, read_response
 
+_HIT = 0.9  # of the tokens that could have been read; servers round the prefix down
+
 
 @dataclass(slots=True, eq=False)
 class Exchange:
@@ -29,6 +31,27 @@ class Exchange:
     @property
     def succeeded(self) -> bool:
         return self.ended is not None and not self.ended.error
+
+    @property
+    def last_success(self) -> "Exchange | None":
+        """The one before it whose prefix the cache should hold."""
+        earlier = self.previous
+        while earlier and not earlier.succeeded:
+            earlier = earlier.previous
+        return earlier
+
+    @property
+    def cached_before(self) -> int:
+        """How many of its tokens could have come from the cache, at most."""
+        earlier = self.last_success
+        if not (earlier and earlier.ended and self.ended):
+            return 0
+        had = earlier.ended.usage
+        return min(had.cache_read + had.cache_write, self.ended.usage.prompt)
+
+    @property
+    def missed_cache(self) -> bool:
+        return self.ended is not None and self.ended.usage.cache_read < _HIT * self.cached_before
 
     def request(self, folder: Path) -> bytes:
         with suppress(OSError):

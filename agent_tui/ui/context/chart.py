@@ -26,7 +26,8 @@ def charts(rounds: Sequence[RequestEnded], height: int, width: int) -> list[list
         return []
     sizes = [end.usage.prompt + end.usage.output for end in rounds]
     rows = _chart("tokens", sizes, lambda peak: units.tokens(int(peak)), "accent", height, width)
-    if all(end.cost is not None for end in rounds):
+    if any(end.cost for end in rounds) and all(end.cost is not None for end in rounds):
+        rows += [[]] * (height > 1)
         rows += _chart(
             "cost", [end.cost or 0 for end in rounds], units.money, "type", height, width
         )

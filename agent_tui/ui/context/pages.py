@@ -22,7 +22,7 @@ _GROUPS = {
     "summary": "Compaction summary",
     "file": "Attached files",
 }
-_FIRST_OPEN = 8  # the largest group starts unfolded, if it has no more items than this
+_LISTED = 5  # of a group's items; the rest are folded away
 _COUNTING = "Counting…"
 
 
@@ -38,7 +38,7 @@ class ItemNode(Passage):
         pin = "◆ pinned " * self.item.pinned
         parts = [(origin, "muted"), (pin, "accent"), (detail and f"{detail}  ", "")]
         label = self.item.label, "muted" if detail else ""
-        return [*parts, label], _weight(self.item.tokens, self._total, "muted")
+        return [*_weight(self.item.tokens, self._total, "muted"), *parts, label], ()
 
     def identity(self) -> object:
         return self.item.block or (self.item.origin, self.item.label)
@@ -53,18 +53,28 @@ class ItemNode(Passage):
 
 class _Group(Node):
     def __init__(self, name: str, items: list[ContextItem], total: int) -> None:
-        self._name, self._items, self._total = name, items, total
+        self._name, self.items, self._total = name, items, total
         self.tokens = sum(item.tokens for item in items)
 
     def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
-        count = f"  {len(self._items):,}" * (len(self._items) > 1), "muted"
-        return [(self._name, "bold"), count], _weight(self.tokens, self._total, "accent")
+        count = f"  {len(self.items):,}" * (len(self.items) > 1), "muted"
+        return [*_weight(self.tokens, self._total, "accent"), (self._name, "bold"), count], ()
+
+    def identity(self) -> object:
+        return self._name
 
     def _children(self) -> Sequence[Node]:
-        return [ItemNode(item, self._total, grouped=True) for item in _largest_first(self._items)]
+        nodes = [ItemNode(item, self._total, grouped=True) for item in _largest_first(self.items)]
+        if len(nodes) <= _LISTED + 1:
+            return nodes
+        rest = nodes[_LISTED:]
+        tokens = units.tokens(sum(node.item.tokens for node in rest))
+        title = ("and ", "muted"), (f"{len(rest):,} smaller, ~{tokens} in all", "muted")
+        return [*nodes[:_LISTED], Section(*title, children=rest.copy)]
 
 
-def origins_page(report: ContextReported | None) -> Page:
+def origins_page(report: ContextReported | None, rows: int) -> Page:
+    """The largest groups start unfolded, as far as that leaves all groups within `rows`."""
     if not (report and report.items):
         return _nothing(report)
     grouped: dict[str, list[ContextItem]] = {}
@@ -74,9 +84,11 @@ def origins_page(report: ContextReported | None) -> Page:
         grouped.setdefault(name, []).append(item)
     groups = [_Group(name, items, report.meter.tokens) for name, items in grouped.items()]
     groups.sort(key=lambda group: -group.tokens)
-    root = listing(groups)
-    root.children[0].open = len(root.children[0].children) <= _FIRST_OPEN
-    return Page(root)
+    rows -= len(groups)
+    for group in groups:
+        rows -= min(len(group.items), _LISTED + 1)
+        group.open = rows >= 0
+    return Page(listing(groups))
 
 
 def items_page(report: ContextReported | None, *, by_size: bool) -> Page:
@@ -113,4 +125,8 @@ def _largest_first(items: Sequence[ContextItem]) -> list[ContextItem]:
 
 def _weight(tokens: int, total: int, style: str) -> list[Part]:
     share = tokens / total if total else 0
-    return [(f"{'~' + units.tokens(tokens):>6} {share:4.0%} ", ""), (meter(share, 8), style)]
+    return [
+        (meter(share, 6), style),
+        (f"{'~' + units.tokens(tokens):>6}", ""),
+        (f" {share:4.0%}  ", "muted"),
+    ]

@@ -142,8 +142,10 @@ def _hooks(runs: Sequence[HookRan]) -> Iterator[Node]:
 def _results(call: Call) -> Iterator[Node]:
     if call.output:
         yield Section(("output so far", "bold"), content=[Text(call.output)], open=True)
-    if call.asked and call.asked.views:
-        yield Section(("proposed", "bold"), content=call.asked.views, open=True, reveal=True)
+    if diffs := [
+        view for view in (call.asked.views if call.asked else ()) if isinstance(view, Diff)
+    ]:
+        yield Section(("proposed diff", "bold"), content=diffs, open=True, reveal=True)
     if finished := call.finished:
         text = content_text(finished.content)
         sent = "result, as the model got it" if finished.views else "result"

@@ -63,7 +63,7 @@ class Inspector(Widget):
                 "Call": self._call_page,
                 "Request": partial(self._wire_page, request_page),
                 "Response": partial(self._wire_page, response_page),
-                "Context": lambda: origins_page(record.context),
+                "Context": lambda: origins_page(record.context, self.pages.outline.room),
             }
         )
         self.pages.when_turned = self._ask_for_context
@@ -189,4 +189,4 @@ class Inspector(Widget):
         exchange = self._record.requests.get(self._shown[0])
         place = words.kind(self._record, exchange) if exchange else ""
         held = " · selected" * bool(self._selected)
-        self._footer.show_row([(place + held, "muted")], [("Ctrl+O", "muted")])
+        self._footer.show_row([(place + held, "muted")], [("Ctrl+O", ""), (" inspect", "muted")])

@@ -71,7 +71,9 @@ class JsonNode(Passage):
     def _preview(self) -> Sequence[Part]:
         kind = opening(self.raw)
         if kind in b"{[" and (told := gist(self.raw)):
-            return [(kind.decode(), "muted"), (told, ""), ("}" if kind == b"{" else "]", "muted")]
+            first, space, rest = told.partition(" ") if kind == b"{" else ("", "", told)
+            closing = "}" if kind == b"{" else "]"
+            return [(kind.decode(), "muted"), (first, ""), (space + rest + closing, "muted")]
         style = "string" if kind == b'"' else "muted" if kind in b"{[" else "number"
         return [(_start(self.raw), style)]
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from agent_tui.events.plain import plain as view_text
 from agent_tui.events.values import View
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Line
 from agent_tui.ui.draw.text import reveal
-from agent_tui.ui.draw.views import source, view_lines
+from agent_tui.ui.draw.views import view_lines
 from agent_tui.ui.outline.parts import Part
 
 Content = Sequence[View | Line]
@@ -86,7 +87,7 @@ class Section(Node):
         return self._title, [(self._note, "muted")]
 
     def source(self) -> str:
-        texts = (part.text if isinstance(part, Line) else source(part) for part in self._content)
+        texts = (part.text if isinstance(part, Line) else view_text(part) for part in self._content)
         return "\n".join(texts) or super().source()
 
     def _lines(self) -> Sequence[Line]:

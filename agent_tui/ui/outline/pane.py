@@ -59,6 +59,7 @@ class Outline(Rows):
         self._lay_out()
         if self.cursor and successor in self._shown:
             self.go_to(self._tops[self._shown.index(successor)] + y)
+        self.when_moved()
 
     def reveal(self, node: Node) -> None:
         """Unfold down to `node`, and show as much of it as fits."""

@@ -51,6 +51,8 @@ class QuestionScreen(ModalScreen[Answer]):
         self.body = ViewPane(content, reveal=True)
         self.notes, self._hidden_lines = Caption(), Caption()
         self.editor = Editor(self.show_choices)
+        # Told the first row that is covered, so that what lies beneath can make way.
+        self.when_placed: Callable[[int], None] = lambda top: None
 
     def compose(self) -> ComposeResult:
         yield from (self.heading, self.body, self._hidden_lines, self.notes, self.editor, self.keys)
@@ -86,7 +88,7 @@ class QuestionScreen(ModalScreen[Answer]):
         self.fit_body()
         self.set_focus(self.body)
         self.watch(self.body, "scroll_y", self._count_hidden_lines)
-        self.screen_layout_refresh_signal.subscribe(self, lambda _: self._count_hidden_lines())
+        self.screen_layout_refresh_signal.subscribe(self, lambda _: self._laid_out())
         self.call_after_refresh(self._listen)
 
     def on_resize(self) -> None:
@@ -117,6 +119,10 @@ class QuestionScreen(ModalScreen[Answer]):
 
     def _listen(self) -> None:
         self._deaf_until = time.monotonic() + self.GRACE
+
+    def _laid_out(self) -> None:
+        self._count_hidden_lines()
+        self.when_placed(self.heading.region.y)
 
     def _count_hidden_lines(self) -> None:
         above = self.body.scroll_offset.y

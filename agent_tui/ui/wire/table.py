@@ -76,11 +76,10 @@ class RequestTable(Rows):
             first = "" if ended.first_token is None else units.duration(ended.first_token)
             figures += [(first, ""), (units.duration(ended.seconds), "")]
             if (usage := ended.usage).prompt:
-                cold = usage.cache_share < 0.5 and exchange.previous is not None
                 figures += [
                     (units.tokens(usage.prompt), ""),
                     (units.tokens(usage.output), ""),
-                    (f"{usage.cache_share:.0%}", "warning" * cold),
+                    (f"{usage.cache_share:.0%}", "warning" * exchange.missed_cache),
                     (units.money(ended.cost), ""),
                 ]
         return figures + [("", "")] * (len(_FIGURES) - len(figures))
