@@ -24,7 +24,7 @@ from agent_tui.permissions.access import Access
 from agent_tui.session.log import Log
 from agent_tui.settings.hook_entries import matcher_pattern
 from agent_tui.settings.values import Hook, Settings
-from agent_tui.system.files import private_folder, write_atomically
+from agent_tui.system.excerpt import excerpt
 from agent_tui.system.secrets import redact
 from agent_tui.system.text import well_formed
 
@@ -253,16 +253,7 @@ class Hooks:
         )
 
     def _bounded(self, text: str) -> str:
-        if len(text) <= LONGEST_TEXT:
-            return text
-        path = self._log.output_folder / f"hook-{os.urandom(4).hex()}.txt"
-        try:
-            private_folder(path.parent)
-            write_atomically(path, text.encode(), mode=0o600)
-            note = f"the whole text is in {path}"
-        except OSError as error:
-            note = f"they could not be saved: {error.strerror}"
-        return _cut(text, f"; {note}")
+        return excerpt(text, LONGEST_TEXT, self._log.output_folder, "hook")
 
 
 def _matches(hook: Hook, value: str) -> bool:
@@ -272,13 +263,11 @@ def _matches(hook: Hook, value: str) -> bool:
     return bool(pattern.search(value) or pattern.fullmatch(_FORMER_NAMES.get(value, value)))
 
 
-def _cut(text: str, note: str = "") -> str:
-    half = LONGEST_TEXT // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters cut{note}]\n{text[-half:]}"
-
-
 def _abridged(value: Any) -> Any:
     """For the log, which would otherwise hold a large file once more for each hook."""
     if isinstance(value, dict):
         return {key: _abridged(item) for key, item in value.items()}
-    return _cut(value) if isinstance(value, str) and len(value) > LONGEST_TEXT else value
+    if not isinstance(value, str) or len(value) <= LONGEST_TEXT:
+        return value
+    half = LONGEST_TEXT // 2
+    return f"{value[:half]}\n[{len(value) - LONGEST_TEXT:,} characters cut]\n{value[-half:]}"

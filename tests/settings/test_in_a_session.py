@@ -2,6 +2,7 @@
 
 import json
 
+from agent_tui.events.commands import Answer
 from agent_tui.events.durable import HookRan, Noticed, Shown
 from agent_tui.events.live import ChoiceAsked
 from agent_tui.events.values import Table
@@ -64,9 +65,12 @@ async def test_a_hook_that_changes_mid_session_asks_again(start, project, projec
     session = await start(answers="y")
     assert await glob(session) == "denied"
     since = len(session.events)
-    session.answers.append("n")
     write(project_json, hooks(PreToolUse="touch new"))
-    assert "touch new" in repr((await session.wait_for(ChoiceAsked, since=since)).views)
+    question = await session.wait_for(ChoiceAsked, since=since)
+    assert "touch new" in repr(question.views)
+    assert await glob(session) == "denied"  # the old guard stands until the answer
+    session.send(Answer(question.id, "n"))
+    await session.wait_for(Noticed, lambda notice: "not trusted" in notice.text, since=since)
     await glob(session)
     assert not (project / "new").exists()
 
