@@ -1,12 +1,14 @@
 import os
 import re
+import subprocess
+import sys
 
 import pytest
 
 from agent_tui.events.commands import Background
 from agent_tui.events.durable import CallFinished, ContextAdded, Shown
 from agent_tui.events.live import Idled, JobsChanged
-from tests.support.script import Reply
+from tests.support.script import Reply, call
 from tests.support.shell import alive, begin, gone, job_in, unasked
 
 WAIT = "read <gate"
@@ -106,3 +108,21 @@ async def test_the_user_lists_and_stops_jobs(start):
         assert (row[1], row[3]) == (state, "sleep 60")
     await session.say("And now?", Reply(text="It was stopped."))
     assert "was stopped" in news(session)[-1]
+
+
+async def test_a_headless_model_is_told_that_jobs_end_with_the_run(start):
+    session = await start(interactive=False, **unasked())
+    done = await session.use("Bash", command="sleep 60", run_in_background=True)
+    assert "Your final answer stops it" in done.content
+
+
+async def test_sigterm_leaves_no_command_running(api, project):
+    api.add(
+        call("Bash", command="echo $$ >job; sleep 60", run_in_background=True),
+        call("Bash", command="sleep 60 & echo $! >left"),
+        call("Bash", command="until [ -s job ]; do :; done; echo $$ >last; kill $PPID; sleep 60"),
+    )
+    main = "from agent_tui.cli.main import main; main()"
+    argv = [sys.executable, "-c", main, "-p", "go", "--dangerously-skip-permissions"]
+    subprocess.run(argv, cwd=project, input=b"", capture_output=True, timeout=50)
+    assert await gone(*((project / name).read_text() for name in ("job", "left", "last")))

@@ -68,7 +68,10 @@ class Command:
 
     def background(self, how: str) -> Result:
         job = self._start_job(wake=True)
-        news = f"{how} as job {job}. You will be told when it ends. {self._output.save()}"
+        outlook = "You will be told when it ends."
+        if self._workspace.agent or self._workspace.host.ask is None:
+            outlook = "Your final answer stops it, so wait with TaskOutput if you need its result."
+        news = f"{how} as job {job}. {outlook} {self._output.save()}"
         return self._result("", f"job {job}", [news])
 
     async def _finish(self, *, keep_state: bool) -> Result:
