@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_tui.settings import credentials
 from agent_tui.settings.folders import claude_folder, config_folder, data_folder, project_root
 from agent_tui.settings.values import Settings
 
@@ -117,7 +118,7 @@ class Places:
 
     @cached_property
     def _keys(self) -> dict[str, str]:
-        files = (data_folder() / "credentials.toml", claude_folder() / ".credentials.json")
+        files = (credentials.location(), claude_folder() / ".credentials.json")
         return {path.lower(): path for path in _both_spellings(files)}
 
     def leads_to_secret(self, path: str) -> bool:

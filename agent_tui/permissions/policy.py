@@ -15,6 +15,8 @@ from agent_tui.permissions.places import Places
 from agent_tui.permissions.rules import Rules, parse_rule
 from agent_tui.permissions.rulings import Ruling, add_up, allowed, asked, ruled
 from agent_tui.permissions.trees import covered
+from agent_tui.settings import store
+from agent_tui.settings.folders import abbreviate
 from agent_tui.settings.values import Rule, Settings
 from agent_tui.system.imports import preload
 
@@ -86,11 +88,9 @@ class Policy:
             parse_rule(text, decision)
         source = SESSION
         if scope == "project":
-            from agent_tui.settings.store import save_rule
-
-            source = "saved for this project"
+            source = abbreviate(store.location(self._settings.project))
             for text in texts:
-                save_rule(self._settings.project, decision, text)
+                store.save_rule(self._settings.project, decision, text)
         made = [Rule(text, decision, source, self._settings.cwd) for text in texts]
         if scope == "project":
             # The next reload brings them from their file.
@@ -105,8 +105,11 @@ class Policy:
         self._index()
 
     @contextmanager
-    def granting(self, rules: Iterable[str], source: str) -> Iterator[None]:
-        lent = [Rule(text, "allow", source, self._settings.cwd) for text in rules]
+    def granting(
+        self, rules: Iterable[str], source: str, decision: Decision = "allow"
+    ) -> Iterator[None]:
+        """Put a skill's rules in force while it runs."""
+        lent = [Rule(text, decision, source, self._settings.cwd) for text in rules]
         self._added += lent
         self._index()
         try:
@@ -153,7 +156,7 @@ def _judge(tool: str, input: Json, access: Access, files: FileJudge) -> Verdict:
     if access.command is not None:
         from agent_tui.permissions.shell.judge import ShellJudge
 
-        shell = ShellJudge(files, hides_denied=access.sandboxed)
+        shell = ShellJudge(files, access)
         rulings += shell.judge(access.command, str(access.cwd or files.cwd))
         read_only, destructive = shell.read_only, shell.destructive
     elif not objection and (not rulings or access.host is not None):

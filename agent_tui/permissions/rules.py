@@ -20,17 +20,22 @@ _ALIASES = {
     "KillShell": "TaskStop",
     "KillBash": "TaskStop",
 }
-_READERS = ("Read", "Grep", "Glob", "LSP")
-_WRITERS = ("Edit", "Write", "NotebookEdit")
+READERS = ("Read", "Grep", "Glob", "LSP")
+WRITERS = ("Edit", "Write", "NotebookEdit")
 _MAIN_FIELDS = ("command", "file_path", "notebook_path", "filePath", "path", "url")
+
+
+def split_call(text: str) -> tuple[str, str]:
+    """The two parts of `Tool(specifier)`."""
+    match = _RULE.fullmatch(text.strip())
+    if not match or "\0" in text:
+        raise ValueError(f"{text!r} is not of the form Tool or Tool(pattern)")
+    return _ALIASES.get(match[1], match[1]), (match[2] or "").strip()
 
 
 def parse_rule(text: str, decision: Decision) -> tuple[str, str]:
     """A rule's tool, and its specifier or "". Raises `ValueError` if the rule could never apply."""
-    match = _RULE.fullmatch(text.strip())
-    if not match or "\0" in text:
-        raise ValueError(f"{text!r} is not a rule: write Tool or Tool(pattern)")
-    tool, specifier = _ALIASES.get(match[1], match[1]), (match[2] or "").strip()
+    tool, specifier = split_call(text)
     if specifier == "*":
         specifier = ""
     if tool.startswith("mcp__") and "__" not in tool[5:] and not tool.endswith("*"):
@@ -39,8 +44,8 @@ def parse_rule(text: str, decision: Decision) -> tuple[str, str]:
         if "*" in tool and not re.match(r"mcp__[^*]+__", tool):
             raise ValueError(f"{text!r} is too broad: an allow rule names a tool or an MCP server")
         if specifier and tool not in ("Bash", "Read", "Edit", "WebFetch", "Agent", "Skill"):
-            stand_in = "Read" if tool in _READERS else "Edit" if tool in _WRITERS else ""
-            remedy = f"{stand_in}({specifier})" if stand_in else match[1]
+            stand_in = "Read" if tool in READERS else "Edit" if tool in WRITERS else ""
+            remedy = f"{stand_in}({specifier})" if stand_in else tool
             raise ValueError(f"{text!r} allows nothing: write {remedy}")
     if specifier and tool == "WebFetch" and not re.match(r"\w+:(?!//)", specifier):
         raise ValueError(f"{text!r} matches nothing: write WebFetch(domain:example.com)")
@@ -124,6 +129,10 @@ class RuleTable:
         commands = (rule for rule, _ in self._scoped.get("Bash", ()))
         return next(commands, None) or next(iter(self.reads.rules + self.writes.rules), None)
 
+    @property
+    def has_commands(self) -> bool:
+        return "Bash" in self._scoped
+
     def _command_patterns(self, text: str) -> Iterator[tuple[CommandPattern, Rule]]:
         yield from self._commands.get(text.partition(" ")[0], ())
         yield from self._commands.get("", ())
@@ -138,12 +147,12 @@ class RuleTable:
 
     @cached_property
     def reads(self) -> PathPatterns:
-        tools = _READERS if self._restricts else ("Read", "Edit")
+        tools = READERS if self._restricts else ("Read", "Edit")
         return self._paths(tools, "Read")
 
     @cached_property
     def writes(self) -> PathPatterns:
-        tools = (*_WRITERS, "Read") if self._decision == "deny" else _WRITERS
+        tools = (*WRITERS, "Read") if self._decision == "deny" else WRITERS
         return self._paths(tools, "Edit")
 
     def _paths(self, tools: Iterable[str], everywhere: str) -> PathPatterns:

@@ -1,0 +1,127 @@
+"""Turns a word into the arguments that bash would pass, where that can be known."""
+
+import os
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from agent_tui.permissions.shell.nodes import Word
+
+# Quoted characters hide behind control codes, which no accepted line holds.
+_SPECIAL, _HIDDEN = "*?[]{},~", "\x01\x02\x03\x04\x05\x06\x07\x08"
+_HIDE, _SHOW = str.maketrans(_SPECIAL, _HIDDEN), str.maketrans(_HIDDEN, _SPECIAL)
+_FOR_FNMATCH = _SHOW | {1: "[*]", 2: "[?]", 3: "[[]"}
+_ACTIVE = re.compile(r"[*?\[{~]")
+_GLOB = re.compile(r"[*?]|\[.*\]", re.DOTALL)
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MAX_WORDS = 64
+_MAX_LENGTH = 10_000
+MAX_ENTRIES = 50_000
+
+
+class Arg(NamedTuple):
+    value: str | None  # None: only running it would tell
+    source: str
+    single: bool = True  # else an unknown one may stand for several arguments, or none
+    globbed: bool = False
+    assigns: bool = False  # a leading NAME=value
+
+
+class Expander:
+    def __init__(self) -> None:
+        self._entries_left = MAX_ENTRIES
+
+    def value(self, word: Word, variables: Mapping[str, str]) -> str | None:
+        """What an assignment of `word` stores."""
+        if any("~" in piece.text and not piece.quoted for piece in word.pieces):
+            return None
+        quoted = Word(word.source, tuple(piece._replace(quoted=True) for piece in word.pieces))
+        return next((arg.value for arg in self.arguments(quoted, variables)), "")
+
+    def arguments(self, word: Word, variables: Mapping[str, str]) -> list[Arg]:
+        single = all(
+            piece.quoted or (piece.kind == "text" and not _ACTIVE.search(piece.text))
+            for piece in word.pieces
+        )
+        unknown = [Arg(None, word.source, single)]
+        text = ""
+        for kind, part, quoted in word.pieces:
+            if kind != "text":
+                known = variables.get(part) if kind == "variable" else None
+                if known is None or (not quoted and re.search(r"[\s*?\[\\]", known)):
+                    return unknown
+                part, quoted = known, True
+            text += part.translate(_HIDE) if quoted else part
+            if len(text) > _MAX_LENGTH:
+                return unknown
+        if not _ACTIVE.search(text):
+            vanishes = not text and not any(piece.quoted for piece in word.pieces)
+            return [] if vanishes else [Arg(text.translate(_SHOW), word.source)]
+        # Braces expand before variables do, and can change their names.
+        if "{" in text and any(piece.kind != "text" for piece in word.pieces):
+            return unknown
+        alternatives = _braces(text)
+        found = [self._paths(each, word.source, variables) for each in alternatives or ()]
+        if alternatives is None or None in found:
+            return unknown
+        return [arg for args in found for arg in args or ()]
+
+    def _paths(self, text: str, source: str, variables: Mapping[str, str]) -> list[Arg] | None:
+        if text.startswith("~"):
+            if source[:2] not in ("~", "~/") or "HOME" not in variables:
+                return None
+            text = variables["HOME"].translate(_HIDE) + text[1:]
+        elif re.match(r"\w+=(.*:)?~", text):
+            return None
+        literal = [Arg(text.translate(_SHOW), source)]
+        if not _GLOB.search(text):
+            return literal
+        cwd = "/" if text.startswith("/") else variables.get("PWD")
+        matches = None if cwd is None else self._glob(text, cwd)
+        if matches is None:
+            return None
+        return [Arg(path, source, globbed=True) for path in sorted(matches)] or literal
+
+    def _glob(self, pattern: str, cwd: str) -> list[str] | None:
+        paths = [""]
+        for index, segment in enumerate(pattern.split("/")):
+            paths = [f"{path}/" if index else path for path in paths]
+            if not _GLOB.search(segment):
+                paths = [path + segment.translate(_SHOW) for path in paths]
+                continue
+            wanted, dotted = segment.translate(_FOR_FNMATCH), segment.startswith(".")
+            # Character classes differ between bash and us, and before 5.2 `.*` matches `..`.
+            if re.search(r"\[(?![\w.-]+\])", segment) or (dotted and fnmatchcase("..", wanted)):
+                return None
+            folders, paths = paths, []
+            for folder in folders:
+                names = _listing(os.path.join(cwd, folder))
+                self._entries_left -= len(names) + 1
+                if self._entries_left < 0:
+                    return None
+                visible = (name for name in names if dotted or not name.startswith("."))
+                paths += [folder + name for name in visible if fnmatchcase(name, wanted)]
+        return [path for path in paths if os.path.lexists(os.path.join(cwd, path))]
+
+
+def _listing(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (OSError, ValueError):
+        return []
+
+
+def _braces(text: str) -> list[str] | None:
+    """Expand flat lists such as `a.{py,md}`. Ranges and nested lists are unknown."""
+    rest = _BRACES.sub("", text)
+    if rest != text and re.search(r"[{}]", rest):
+        return None
+    if re.search(r"\{.*(,|\.\.).*\}", re.sub(r"\{[\w-]*\}", "", rest), re.DOTALL):
+        return None
+    words = [""]
+    for index, part in enumerate(_BRACES.split(text)):
+        words = [word + end for word in words for end in (part.split(",") if index % 2 else [part])]
+        if len(words) > _MAX_WORDS:
+            return None
+    return words if all(words) else None
