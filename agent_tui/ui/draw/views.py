@@ -8,7 +8,6 @@ from typing import overload
 
 from textual.strip import Strip
 
-from agent_tui.events.plain import plain
 from agent_tui.events.values import Diff, Markdown, Table, Text, View
 from agent_tui.ui.draw import text as safe
 from agent_tui.ui.draw.diff import diff_lines
@@ -18,7 +17,6 @@ from agent_tui.ui.draw.markdown import Document
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.draw.table import join_cells, table_lines
 
-source = plain
 _LONE_RETURN = re.compile("\r(?!\n)")
 
 

@@ -182,7 +182,7 @@ class Conversation:
             return True
         if isinstance(row, Reply | Thinking):
             return not isinstance(above, Thinking)
-        if isinstance(row, Call):
+        if isinstance(row, Call) and row.request:
             spoken = (row for row in reversed(self.rows) if not isinstance(row, Note | Notice))
             last = next(spoken, None)
             return isinstance(last, Prompt) and last.parent is None

@@ -63,6 +63,11 @@ def test_a_shortened_path_keeps_its_name():
             ["$?", "$0.00", "<$0.001", "$0.003", "$0.14"],
         ),
         (units.duration, [0.004, 0.9999, 59.9, 3720], ["4 ms", "1.0 s", "1m 00s", "1h 02m"]),
+        (
+            units.age,
+            [59, 300, 3600, 260_000],
+            ["just now", "5 min ago", "1 hour ago", "3 days ago"],
+        ),
         (units.size, [312, 3140, 92_000, 999_600], ["312 B", "3.1 KB", "92 KB", "1.0 MB"]),
     ],
 )
