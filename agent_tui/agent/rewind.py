@@ -131,7 +131,7 @@ def _preview(planned: Plan, workspace: Workspace) -> tuple[View, ...]:
     def row(step: Step) -> tuple[str, str]:
         name = display(step.path, workspace)
         wanted = step.wanted, workspace.host.checkpoints.copies.content(step.wanted)
-        effect = differences.add(name, look(os.fsencode(step.path)), wanted)
+        effect = differences.add(name, look(bytes(step.path)), wanted)
         return (f"! {name}", f"{step.doubt}; {effect}") if step.doubt else (name, effect)
 
     parents = {folder for step in planned.steps for folder in step.path.parents}

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from agent_tui.checkpoints.journal import Changed
-from agent_tui.checkpoints.mirror import Entry, Snapshot, coarseness
-from agent_tui.checkpoints.versions import FOLDER, Version
+from agent_tui.checkpoints.mirror import Snapshot, coarseness
+from agent_tui.checkpoints.versions import FOLDER, Version, is_direct
 
 _COARSE_CLOCK = 5  # CLOCK_REALTIME_COARSE, which Python does not name
 
@@ -62,95 +62,76 @@ class Activity:
         return taken
 
 
-class _Comparison:
-    def __init__(self, old: Snapshot, new: Snapshot, activity: Activity) -> None:
-        self.old, self.new, self.windows = old, new, activity.windows
-        self.all_writes = activity.writes
-        self.writes: defaultdict[bytes, list[Write]] = defaultdict(list)
-        for write in activity.writes:
-            self.writes[write.change.path].append(write)
-        self.gone = old.entries.keys() - new.entries.keys()
-        self.gone_inodes = {old.entries[path].inode: path for path in self.gone}
+class _Gap(NamedTuple):
+    """A step in a path's history that no write of our own explains."""
 
-    def changes(self) -> Iterator[Changed]:
-        old = self.old.entries
-        differing = {path for path, entry in self.new.entries.items() if old.get(path) is not entry}
-        for path in differing | self.gone | self.writes.keys():
-            yield from self._changes_of(path)
-
-    def _changes_of(self, path: bytes) -> Iterator[Changed]:
-        """The steps that our own writes leave unexplained."""
-        old, new = self.old.entries.get(path), self.new.entries.get(path)
-        state, since = old.version if old else None, 0
-        for write in self.writes.get(path, ()):
-            change = write.change
-            if change.before != state and (old or new):
-                windows = [
-                    w for w in self.windows if since <= (w.end or change.at) and w.start < change.at
-                ]
-                if culprits := [w for w in windows if w.holds(write.found_ctime)]:
-                    yield _by_command(
-                        path, state, change.before, windows, culprits, since, change.at
-                    )
-            state, since = change.after, change.at
-        now = new.version if new else None
-        if now == state or (new is None and os.path.lexists(path)):  # ignored, not deleted
-            return
-        windows = [window for window in self.windows if since <= (window.end or self.new.began)]
-        yield from self._last_step(path, state, new, windows, since)
-
-    def _last_step(
-        self,
-        path: bytes,
-        state: Version | None,
-        new: Entry | None,
-        windows: list[Window],
-        since: int,
-    ) -> Iterator[Changed]:
-        now, limit = new.version if new else None, self.new.began
-        ctime = new.ctime if new else self._folder_time(path)
-        if new and state is None and (source := self.gone_inodes.get(new.inode)):
-            ctime = max(ctime, self._folder_time(source))  # moved with its folder, so not touched
-        if culprits := [window for window in windows if window.holds(ctime)]:
-            yield _by_command(path, state, now, windows, culprits, since, limit)
-        elif earlier := [window for window in windows if window.start <= ctime]:
-            if new is None or now == FOLDER:
-                # A folder's time tells only of its latest change, which may hide a command's.
-                ours = any(w.began <= ctime <= w.done for w in self.all_writes)
-                yield _by_command(path, state, now, windows, earlier, since, limit, sure=ours)
-            elif ctime < limit:
-                yield Changed(earlier[-1].seq, limit, path, state, now, "user")
-        elif windows and ctime > self.old.began:
-            yield Changed(windows[0].seq, limit, path, state, now, "user")
-
-    def _folder_time(self, path: bytes) -> int:
-        """When something last came or went in the nearest folder that is left above `path`."""
-        while (path := os.path.dirname(path)) != b"/":
-            if entry := self.new.entries.get(path):
-                return entry.ctime
-            if path not in self.old.entries:
-                break
-        return self.new.root_ctime
-
-
-def _by_command(
-    path: bytes,
-    before: Version | None,
-    after: Version | None,
-    windows: list[Window],
-    culprits: list[Window],
-    since: int,
-    until: int,
-    *,
-    sure: bool = True,
-) -> Changed:
-    """The last of `culprits` finished the change, and any of `windows` may have begun it."""
-    certain = sure and any(window.end and not window.lingering for window in culprits)
-    by: Literal["session", "unsure"] = "session" if certain else "unsure"
-    at = min(max(since + 1, culprits[-1].start), until - 1)
-    return Changed(culprits[-1].seq, at, path, before, after, by, windows[0].seq)
+    path: bytes
+    before: Version | None
+    after: Version | None
+    since: int
+    until: int
+    ctime: int
+    of_folder: bool = False  # then `ctime` may be of a later change, to another of its entries
 
 
 def unexplained(old: Snapshot, new: Snapshot, activity: Activity) -> list[Changed]:
     """The changes from `old` to `new` that are not our own writes."""
-    return list(_Comparison(old, new, activity).changes())
+    blamed = (_blame(gap, activity) for gap in _gaps(old, new, activity.writes))
+    return [change for change in blamed if change]
+
+
+def _gaps(old: Snapshot, new: Snapshot, writes: list[Write]) -> Iterator[_Gap]:
+    written = defaultdict(list)
+    for write in writes:
+        written[write.change.path].append(write)
+    gone = old.entries.keys() - new.entries.keys()
+    sources = {old.entries[path].inode: path for path in gone}
+    touched = {path for path, entry in new.entries.items() if old.entries.get(path) is not entry}
+
+    for path in touched | gone | written.keys():
+        first, last = old.entries.get(path), new.entries.get(path)
+        state, since = first.version if first else None, old.began
+        for change, found_ctime, _, _ in written.get(path, ()):
+            if change.before != state and (first or last):
+                yield _Gap(path, state, change.before, since, change.at, found_ctime)
+            state, since = change.after, change.at
+
+        gap = _Gap(path, state, last.version if last else None, since, new.began, 0)
+        if gap.after == state:
+            continue
+        if last is None:
+            if not (os.path.lexists(path) and is_direct(path)):  # or it is merely ignored
+                yield gap._replace(ctime=_folder_time(path, old, new), of_folder=True)
+        elif last.ctime < old.began and (source := sources.get(last.inode)):
+            # It moved with its folder, which leaves its own time as it was.
+            yield gap._replace(ctime=_folder_time(source, old, new), of_folder=True)
+        else:
+            yield gap._replace(ctime=last.ctime, of_folder=last.version == FOLDER)
+
+
+def _folder_time(path: bytes, old: Snapshot, new: Snapshot) -> int:
+    """When something last came or went in the nearest folder that is left above `path`."""
+    while (path := os.path.dirname(path)) in old.entries or path in new.entries:
+        if entry := new.entries.get(path):
+            return entry.ctime
+    return new.root_ctime
+
+
+def _blame(gap: _Gap, activity: Activity) -> Changed | None:
+    path, before, after, since, until, ctime, of_folder = gap
+    windows = [w for w in activity.windows if w.start < until and since <= (w.end or until)]
+    if not windows:
+        return None
+    culprits = [window for window in windows if window.holds(ctime)]
+    sure = True
+    if not culprits and of_folder:
+        culprits = [window for window in windows if window.start <= ctime]
+        sure = any(write.began <= ctime <= write.done for write in activity.writes)
+    if not culprits:
+        meanwhile = since <= ctime < until
+        return Changed(windows[-1].seq, until, path, before, after, "user") if meanwhile else None
+    sure &= any(window.end and not window.lingering for window in culprits)
+    # The last of the culprits finished the change, and any of the commands may have begun it.
+    at = max(since + 1, culprits[-1].start)
+    by: Literal["session", "unsure"] = "session" if sure else "unsure"
+    return Changed(culprits[-1].seq, at, path, before, after, by, windows[0].seq)

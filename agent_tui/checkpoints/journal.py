@@ -27,6 +27,10 @@ class Changed(Record, frozen=True):
     since: int | None = None  # a command's change may have begun this early
 
 
+class Began(Record, frozen=True):
+    """A turn. The log does not tell its prompt from one that was sent in its course."""
+
+
 class Ran(Record, frozen=True):
     """A command that may write."""
 
@@ -45,7 +49,9 @@ class WentBack(Record, frozen=True):
     redo: bool = False
 
 
-_decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Changed | Ran | Scanned | WentBack)
+_decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(
+    Began | Changed | Ran | Scanned | WentBack
+)
 
 
 class Journal:

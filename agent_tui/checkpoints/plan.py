@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from agent_tui.checkpoints.journal import Changed, Ran, Record, Scanned
 from agent_tui.checkpoints.store import Checkpoints
-from agent_tui.checkpoints.versions import FOLDER, LARGEST, Copies, Version, look
+from agent_tui.checkpoints.versions import FOLDER, LARGEST, Copies, Version, is_direct, look
 
 
 class Step(NamedTuple):
@@ -121,9 +121,9 @@ def _parts(step: Step) -> tuple[str, ...]:
 
 def _take(step: Step, checkpoints: Checkpoints) -> str:
     path = step.path
-    if os.path.realpath(path.parent) != str(path.parent):
+    if not is_direct(bytes(path)):
         return "a link has taken the place of its folder"
-    now, current = look(os.fsencode(path))
+    now, current = look(bytes(path))
     if now != step.now and now is not None:
         return "it changed while you were deciding"
     if (data := checkpoints.copies.content(step.wanted)) is None:

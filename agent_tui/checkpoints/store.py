@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 
 from agent_tui.checkpoints.blame import Activity, Window, file_time, unexplained
 from agent_tui.checkpoints.expiry import COPIES, MIRROR, expire
-from agent_tui.checkpoints.journal import Changed, Journal, Ran, Record, Scanned
+from agent_tui.checkpoints.journal import Began, Changed, Journal, Ran, Record, Scanned
 from agent_tui.checkpoints.mirror import Mirror, NotCovered, Snapshot
 from agent_tui.checkpoints.versions import Copies
 from agent_tui.checkpoints.writer import Writer
@@ -45,8 +45,9 @@ class Checkpoints:
         self._reported = ""
 
     def begin_turn(self) -> None:
-        if self._enabled and not self._in_turn:
-            self._in_turn = True
+        self.journal.add(Began(self._log.tip))
+        self._in_turn = True
+        if self._enabled:
             self._start_scan()
 
     async def end_turn(self) -> None:

@@ -56,9 +56,15 @@ def capture(path: bytes, status: os.stat_result) -> tuple[Version, bytes]:
     return Version(stat.S_IFMT(mode), stat.S_IMODE(mode), stamp), b""
 
 
+def is_direct(path: bytes) -> bool:
+    """Whether no link has taken the place of a folder above `path`."""
+    return os.path.realpath(folder := os.path.dirname(path)) == folder
+
+
 def look(path: bytes) -> tuple[Version | None, bytes]:
     try:
-        return capture(path, os.lstat(path))
+        status = os.lstat(path)
+        return capture(path, status) if is_direct(path) else (None, b"")
     except OSError:
         return None, b""
 

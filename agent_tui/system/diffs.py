@@ -1,14 +1,15 @@
-"""Line differences, in bounded time."""
+"""Line differences, in bounded time. difflib takes minutes over long, repetitive files."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-from agent_tui.system.secrets import redact
+from itertools import count
+from typing import Any, NamedTuple
 
 _CONTEXT = 3
-_SMALL = 200 * 200  # pairs of lines that difflib may compare; it is cubic at worst
+_EFFORT = 50  # steps for each line
+
+_Run = tuple[int, int, int]  # equal lines: where they start on each side, and how many
 
 
 class Replacement(NamedTuple):
@@ -65,23 +66,45 @@ def _anchors(old: Sequence[str], new: Sequence[str], part: Replacement) -> list[
 
 
 def _compare(old: Sequence[str], new: Sequence[str], part: Replacement) -> Iterator[Replacement]:
+    """Between two anchors. Where the shortest diff is too costly to find, a longer one does."""
     olds, news = part
-    if len(olds) * len(news) <= _SMALL:
-        from difflib import SequenceMatcher
+    left, right = old[olds.start : olds.stop], new[news.start : news.stop]
+    runs = [] if set(left).isdisjoint(right) else _common_runs(left, right)
+    if runs is None:
+        aligned = zip(left, right, strict=True) if len(left) == len(right) else ()
+        runs = [(n, n, 1) for n, (one, other) in enumerate(aligned) if one == other]
+    a = b = 0
+    for next_a, next_b, length in (*runs, (len(left), len(right), 0)):
+        if (a, b) != (next_a, next_b):
+            yield Replacement(olds[a:next_a], news[b:next_b])
+        a, b = next_a + length, next_b + length
 
-        matcher = SequenceMatcher(None, old[olds.start : olds.stop], new[news.start : news.stop])
-        for kind, a, a_end, b, b_end in matcher.get_opcodes():
-            if kind != "equal":
-                yield Replacement(olds[a:a_end], news[b:b_end])
-    elif len(olds) == len(news):
-        start = 0
-        for index in range(len(olds) + 1):
-            if index == len(olds) or old[olds[index]] == new[news[index]]:
-                if start < index:
-                    yield Replacement(olds[start:index], news[start:index])
-                start = index + 1
-    else:
-        yield part
+
+def _common_runs(old: Sequence[str], new: Sequence[str]) -> list[_Run] | None:
+    """By Myers's algorithm, or None if that takes too long."""
+    effort = _EFFORT * (len(old) + len(new) + 100)
+    # For each diagonal: the furthest old line reached, and the runs that led there, linked.
+    furthest: dict[int, tuple[int, Any]] = {1: (0, None)}
+    for distance in count():
+        for diagonal in range(-distance, distance + 1, 2):
+            down, across = (furthest.get(diagonal + side, (-2, None)) for side in (1, -1))
+            start, trail = down if down[0] > across[0] else (across[0] + 1, across[1])
+            a, end = start, min(len(old), len(new) + diagonal)
+            while a < end and old[a] == new[a - diagonal]:
+                a += 1
+            if a > start:
+                trail = (start, start - diagonal, a - start), trail
+            if a >= len(old) and a - diagonal >= len(new):
+                runs = []
+                while trail:
+                    run, trail = trail
+                    runs.append(run)
+                return runs[::-1]
+            furthest[diagonal] = a, trail
+            effort -= 5 + a - start
+        if effort < 0:
+            break
+    return None
 
 
 class Hunk(NamedTuple):
@@ -139,5 +162,5 @@ def _hunk(old: list[str], new: list[str], group: list[Replacement]) -> Hunk:
     return Hunk(
         range(first.old.start - lead, last.old.stop + trail),
         range(first.new.start - lead, last.new.stop + trail),
-        redact("\n".join(lines)).split("\n"),
+        lines,
     )

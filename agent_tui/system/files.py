@@ -61,9 +61,13 @@ def entries(root: Path, depth: int | None = None) -> Iterator[str]:
         overrides=["!.git"],
         max_depth=depth,
     )
-    for path in walker:
-        if relative := str(path)[start:]:
-            yield relative
+    while True:
+        # An unreadable folder, a bad ignore rule or a name that is not UTF-8 costs only itself.
+        with suppress(OSError, ValueError):
+            for path in walker:
+                if relative := str(path)[start:]:
+                    yield relative
+            return
 
 
 def walk(root: Path) -> Iterator[str]:

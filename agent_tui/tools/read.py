@@ -106,9 +106,8 @@ def _media(path: Path) -> bytes:
 
 def _takes_documents(workspace: Workspace) -> bool:
     """Other makers' servers reject a PDF, and would go on rejecting the history that holds it."""
-    replies = (e for e in reversed(workspace.host.log.branch) if isinstance(e, Replied))
-    model = next((reply.model for reply in replies if reply.agent == workspace.agent), "")
-    return "claude" in model
+    reply = workspace.host.log.latest(Replied, workspace.agent)
+    return reply is not None and "claude" in reply.model
 
 
 def _text(path: Path, data: bytes, args: ReadInput, room: int) -> Result:

@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import zlib
 
 from agent_tui.events.values import Json
 from agent_tui.session.blocks import text_block
@@ -15,6 +16,7 @@ _LONGEST_SIDE = 2000  # what a request with many images allows
 _MOST_PIXELS = 50_000_000
 _MOST_BYTES = 3_500_000  # under 5 MB once encoded
 _MOST_PAGES = 20
+_PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def _block(kind: str, media_type: str, data: bytes) -> Json:
@@ -39,6 +41,7 @@ def _fit(data: bytes) -> tuple[Json, str, str]:
     """
     from PIL import Image, ImageOps, UnidentifiedImageError
 
+    data = _without_damaged_extras(data)
     try:
         with Image.open(io.BytesIO(data), formats=[*_ACCEPTED, "BMP", "TIFF", "ICO"]) as image:
             size, kind = f"{image.width}×{image.height}", image.format or ""
@@ -61,6 +64,18 @@ def _fit(data: bytes) -> tuple[Json, str, str]:
         size,
         f"{small.width}×{small.height}",
     )
+
+
+def _without_damaged_extras(data: bytes) -> bytes:
+    """Viewers skip a PNG's optional chunk whose checksum is wrong, but Pillow gives up."""
+    if not data.startswith(_PNG):
+        return data
+    kept, start = [_PNG], len(_PNG)
+    while data[start + 4 : start + 8].isalpha():
+        chunk = data[start : (start := start + 12 + int.from_bytes(data[start : start + 4]))]
+        if chunk[4:5].isupper() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept.append(chunk)
+    return b"".join(kept)
 
 
 def read_pdf(data: bytes, pages: str | None, *, as_text: bool) -> Result:

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from agent_tui.events.values import Json
 from agent_tui.session.blocks import text_block
+from agent_tui.system.controls import clean
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Result, ToolError
 from agent_tui.tools.files.line_ends import usual_end
@@ -16,7 +17,6 @@ from agent_tui.tools.files.media import image_block
 
 _OUTPUT_CHARACTERS = 4000
 _MOST_IMAGES = 10
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 def parse(text: str) -> Json:
@@ -90,7 +90,7 @@ def _cell(name: str, cell: Json) -> Iterator[str | Json]:
             or data.get("text/plain")
             or f"({', '.join(data)})"
         )
-        text = _COLOUR.sub("", text).rstrip()
+        text = clean(text).rstrip()
         if (cut := len(text) - _OUTPUT_CHARACTERS) > 0:
             half = _OUTPUT_CHARACTERS // 2
             text = f"{text[:half]}\n({cut:,} characters are left out.)\n{text[-half:]}"

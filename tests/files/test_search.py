@@ -1,0 +1,126 @@
+import os
+import shutil
+from contextlib import suppress
+
+import pytest
+
+from agent_tui.system.files import walk
+
+TREE = {
+    ".gitignore": "build/\n*.log\n",
+    ".hidden/h.py": "def hidden(): pass\n",
+    "build/out.py": "def built(): pass\n",
+    "debug.log": "def logged\n",
+    "src/a.py": "import os\n\ndef one():\n    return 1\n\n\n\ndef two():\n    return 2\n",
+    "src/deep/b c.ts": "// DEF\r\nfunction f() {\r\n}\r\n",
+    "blob.bin": b"def \0 binary\n",
+}
+
+
+@pytest.fixture(params=["ripgrep", "built-in"])
+def searcher(request, monkeypatch, project):
+    if request.param == "built-in":
+        monkeypatch.setenv("PATH", "/nowhere")
+    elif not shutil.which("rg"):
+        pytest.skip("ripgrep is not installed")
+
+
+@pytest.fixture
+def grep(guarded, searcher):
+    async def grep(pattern, **input):
+        return (await guarded.use("Grep", pattern=pattern, **input)).content.split("\n")
+
+    return grep
+
+
+async def test_grep_picks_files_by_gitignore_glob_and_type(grep, write_tree):
+    write_tree(TREE)
+    assert await grep("def ") == [".hidden/h.py", "src/a.py"]
+    assert await grep("def", glob="*.{ts,log}", **{"-i": True}) == ["src/deep/b c.ts"]
+    assert await grep("(?i)def", glob="src/**,!deep") == ["src/a.py"]
+    assert await grep("(?i)def", type="py", path="src", output_mode="count") == ["src/a.py:2"]
+    assert await grep("def", path="build") == ["build/out.py"]
+
+
+async def test_grep_shows_lines_with_context_and_by_pages(grep, write_tree):
+    write_tree(TREE)
+    lines = {"path": "src", "output_mode": "content"}
+    assert await grep("^def", **lines, **{"-A": 1}) == [
+        "src/a.py:3:def one():",
+        "src/a.py-4-    return 1",
+        "--",
+        "src/a.py:8:def two():",
+        "src/a.py-9-    return 2",
+    ]
+    assert await grep(r"[[:digit:]]|os", **lines, offset=1, head_limit=1, **{"-o": True}) == [
+        "src/a.py:4:1",
+        "(More follows: use offset=2.)",
+    ]
+    assert await grep(r"\{\n\}$", **lines, multiline=True, **{"-n": False}) == [
+        "src/deep/b c.ts:function f() {",
+        "src/deep/b c.ts:}",
+    ]
+
+
+async def test_grep_finds_text_however_it_was_saved(grep, write_tree):
+    codecs = ("cp1252", "utf-16", "utf-8", "utf-8-sig")
+    write_tree({codec: "le café noir\r\n".encode(codec) for codec in codecs})
+    for pattern in ("café", "^le .* noir$", "noir"):
+        found = await grep(pattern, output_mode="content")
+        assert found == [f"{codec}:1:le café noir" for codec in codecs]
+
+
+async def test_grep_shows_nothing_that_a_rule_denies(grep, write_tree, project):
+    write_tree({"a/secret.txt": "key\n", "vault/b": "key\n", "open.txt": "key\n"})
+    (project / "door").symlink_to("vault")
+    assert await grep("key", output_mode="content") == ["open.txt:1:key"]
+    assert "key" not in str(await grep("k.y", path="door", output_mode="content"))
+
+
+async def test_grep_answers_bad_input_quickly(grep, write_tree, project):
+    write_tree({"long.txt": "x" * 3_000_000 + " --needle\n"})
+    os.mkfifo(project / "pipe")
+    assert await grep("--needle", output_mode="content") == [f"long.txt:1:{'x' * 500} (cut)"]
+    assert "regex parse error" in (await grep("(open"))[0]
+    assert await grep("x", path="pipe") == ["pipe is a pipe, not a regular file."]
+
+
+async def test_a_regex_that_backtracks_for_ever_is_stopped(grep, write_tree):
+    write_tree({"a.txt": "a" * 60 + "!\n"})
+    assert (await grep("^(a+)+$"))[0].startswith(("No matches", "The search failed: the pattern"))
+
+
+async def test_glob_gives_the_newest_first_and_obeys_gitignore_and_rules(
+    guarded, write_tree, project
+):
+    write_tree(TREE | {"secret.txt": "", "vault/v.py": "", "app/[id]/page.tsx": ""})
+    os.utime(project / "src/a.py", (1, 1))
+    (project / "src/loop").symlink_to(project)
+
+    async def glob(pattern, **input):
+        return (await guarded.use("Glob", pattern=pattern, **input)).content.split("\n")
+
+    assert await glob("**/*.{py,txt,log}") == [".hidden/h.py", "src/a.py"]
+    assert await glob("*.py", path="src") == ["src/a.py"]
+    assert await glob(f"{project}/src/*/*") == ["src/deep/b c.ts"]
+    assert await glob("app/[id]/*.tsx") == ["app/[id]/page.tsx"]
+    assert "too many wildcards" in (await glob("*a" * 30))[0]
+    write_tree({f"many/{number}": "" for number in range(101)})
+    assert (await glob("many/*"))[100].startswith("(More files match.")
+
+
+async def test_a_glob_that_leaves_the_project_asks(guarded):
+    assert (await guarded.use("Glob", pattern="../*", answers="n")).state == "denied"
+
+
+def test_a_walk_gets_past_a_bad_rule_and_an_odd_name(project, write_tree):
+    write_tree({".gitignore": "{unclosed\n*.o\n", "src/a.c": "", "src/a.o": ""})
+    with suppress(OSError):  # some file systems refuse it
+        (project / "src" / os.fsdecode(b"odd\xff")).touch()
+    assert list(walk(project / "src")) == ["a.c"]
+
+
+def test_a_gitignore_above_the_repository_does_not_count(project, write_tree):
+    (project.parent / ".gitignore").write_text("*\n")
+    write_tree({"a/b.py": "", ".gitignore": "*.o\n", "a/b.o": ""})
+    assert sorted(walk(project)) == [".gitignore", "a/b.py"]
