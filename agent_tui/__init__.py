@@ -1,5 +1,6 @@
 """A full-screen terminal coding agent with nothing hidden."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,6 +14,4 @@ def __getattr__(name: str) -> object:
     """Loads the library on first use, so that the program's start does not pay for it."""
     if name not in __all__:
         raise AttributeError(f"module 'agent_tui' has no attribute {name!r}")
-    from agent_tui import library
-
-    return getattr(library, name)
+    return getattr(import_module("agent_tui.library"), name)

@@ -86,3 +86,8 @@ async def start(project, api):
             return await stack.enter_async_context(Driver(api, cwd, **options))
 
         yield start
+
+
+def pytest_addoption(parser):
+    parser.addoption("--steps", type=int, default=120, help="steps of each random session")
+    parser.addoption("--kills", type=int, default=3, help="times that the real process is killed")

@@ -24,9 +24,12 @@ _MARKS = {
 }
 
 
-def encode_block(block: Json, role: Role, previous: Role | None) -> bytes:
-    """The part for `block`, which follows a block of the role `previous`."""
-    if role == previous:
+def encode_block(block: Json, role: Role, previous: Role | None, *, apart: bool = False) -> bytes:
+    """The part for `block`, which follows a block of the role `previous`.
+
+    Blocks of one role share a message, unless they are to stay `apart`.
+    """
+    if role == previous and not apart:
         return b"}," + _encode(block)[:-1]
     closing = b"}]}," if previous else b""
     return b'%s{"role":"%s","content":[%s' % (closing, role.encode(), _encode(block)[:-1])

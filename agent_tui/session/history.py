@@ -59,8 +59,11 @@ class History:
     def parts(self) -> list[bytes]:
         for position in range(len(self._parts), len(self.blocks)):
             block = self.blocks[position]
-            previous = self.blocks[position - 1].role if position else None
-            self._parts.append(encode_block(block.data, block.role, previous))
+            before = self.blocks[position - 1]
+            # A paused reply and its continuation were signed as two messages.
+            apart = block.role == "assistant" and block.seq != before.seq
+            previous = before.role if position else None
+            self._parts.append(encode_block(block.data, block.role, previous, apart=apart))
         return self._parts.copy()
 
     def apply(self, event: ev.Event) -> None:
