@@ -6,37 +6,44 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_tui.lsp.client import LanguageClient
-from agent_tui.lsp.documents import source_if_any
+from agent_tui.lsp.documents import Source, source_if_any
 from agent_tui.system.files import walk
 
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
+_MAX_OPENED = 20
 _MANIFESTS = (".toml", "config.json", "package.json", "go.mod", "compile_commands.json")
 
 
 async def catch_up(client: LanguageClient) -> None:
     """Looks before each question, since watching a whole tree can exhaust inotify."""
     endings = (*client.server.languages, *_MANIFESTS)
-    opened = {path: document.version for path, document in client.documents.items()}
     stamps = await asyncio.to_thread(_stamps, client.root, endings)
-    sources = await asyncio.to_thread(lambda: {path: source_if_any(path) for path in opened})
+    known, client.stamps = stamps if client.stamps is None else client.stamps, stamps
+    changes = {client.root / name: _DELETED for name in known if name not in stamps}
+    for name, stamp in stamps.items():
+        if known.get(name) != stamp:
+            changes[client.root / name] = _CHANGED if name in known else _CREATED
+    if changes:
+        events = [{"uri": path.as_uri(), "type": kind} for path, kind in changes.items()]
+        client.notify("workspace/didChangeWatchedFiles", {"changes": events})
+    # A server takes its time over that news, but heeds an opened file at once.
+    changed = [path for path in changes if path.suffix in client.server.languages]
+    await _show_from_disk(client, {*client.documents, *changed[:_MAX_OPENED]})
+
+
+async def _show_from_disk(client: LanguageClient, paths: set[Path]) -> None:
+    def shown(path: Path) -> Source | None:
+        return client.documents[path].source if path in client.documents else None
+
+    earlier = {path: shown(path) for path in paths}
+    sources = await asyncio.to_thread(lambda: {path: source_if_any(path) for path in paths})
     for path, source in sources.items():
-        document = client.documents.get(path)
-        if not document or document.version != opened[path]:
+        if shown(path) is not earlier[path]:
             continue  # an edit has overtaken us
         if source:
             client.show(path, source)
-        else:
+        elif path in client.documents:
             client.hide(path)
-    known, client.stamps = client.stamps, stamps
-    if known is None:
-        return
-    changes = {name: _DELETED for name in known if name not in stamps}
-    for name, stamp in stamps.items():
-        if known.get(name) != stamp:
-            changes[name] = _CHANGED if name in known else _CREATED
-    if changes:
-        events = [{"uri": (client.root / n).as_uri(), "type": t} for n, t in changes.items()]
-        client.notify("workspace/didChangeWatchedFiles", {"changes": events})
 
 
 def _stamps(root: Path, endings: tuple[str, ...]) -> dict[str, int]:

@@ -60,15 +60,16 @@ class Channel:
         """Raises `Refusal`, or `ConnectionError` once the server has gone."""
         if self._closed:
             raise ConnectionError
-        number = next(self._ids)
-        answer = asyncio.wrap_future(self._protocol.send_request(method, params, msg_id=number))
+        # pygls keeps both sides' ids in one table, so a number could collide with the server's.
+        name = f"agent-tui-{next(self._ids)}"
+        answer = asyncio.wrap_future(self._protocol.send_request(method, params, msg_id=name))
         self._waiting.add(answer)
         try:
             return await answer
         except JsonRpcException as error:
             raise Refusal(error.code, error.message) from None
         except asyncio.CancelledError:
-            self.notify("$/cancelRequest", {"id": number})
+            self.notify("$/cancelRequest", {"id": name})
             raise
         finally:
             self._waiting.discard(answer)

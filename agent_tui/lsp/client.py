@@ -48,6 +48,7 @@ class Document:
     version: int
     diagnostics: list[Json] | None = None  # the latest that were published
     published: asyncio.Event = field(default_factory=asyncio.Event)  # since the last change
+    ignored: bool = False  # we waited for that in vain
 
 
 class LanguageClient:
@@ -57,11 +58,11 @@ class LanguageClient:
         self.capabilities: Json = {}
         self.documents: dict[Path, Document] = {}  # the open ones, least recently used first
         self.stamps: dict[str, int] | None = None  # when each file changed, as last told
+        self.still_indexing = False
         self._log = log
         self._version = 0
         self._work: set[object] = set()  # what it says that it is busy with
         self._idle = asyncio.Event()
-        self._idle.set()
         self._ready = asyncio.Event()
         self._problem = ""
         self._channel: Channel
@@ -74,10 +75,6 @@ class LanguageClient:
     @property
     def running(self) -> bool:
         return self._ready.is_set() and not self.failed
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._work)
 
     @property
     def encoding(self) -> str:
@@ -109,6 +106,7 @@ class LanguageClient:
         elif document.source != source:
             document.source, document.version = source, self._version
             document.published.clear()
+            document.ignored = False
             change = {"textDocument": named, "contentChanges": [{"text": source.text}]}
             self._channel.notify("textDocument/didChange", change)
         self.documents[path] = document
@@ -125,32 +123,37 @@ class LanguageClient:
 
     async def request(self, method: str, params: Json) -> Any:
         """An answer given while the server was indexing may be partial, so then it asks again."""
+        await self._await_indexing()
+        answer = await self._ask(method, params)
+        if self._work and not self.still_indexing:
+            await self._await_indexing()
+            answer = await self._ask(method, params)
+        return answer
+
+    async def _await_indexing(self) -> None:
+        """Work that has outlasted one wait is not waited for again."""
+        if self._work and not self.still_indexing:
+            try:
+                await asyncio.wait_for(self._idle.wait(), INDEXING_WAIT)
+            except TimeoutError:
+                self.still_indexing = True
+
+    async def _ask(self, method: str, params: Json) -> Any:
         from agent_tui.lsp.channel import Refusal
 
         try:
             async with asyncio.timeout(REQUEST_TIMEOUT):
-                for pause in (0.1, 0.5, 2):
+                while True:
                     try:
-                        was_busy = self.busy
-                        answer = await self._channel.request(method, params)
-                        if not (was_busy or self.busy) or not await self._finishes_work():
-                            return answer
+                        return await self._channel.request(method, params)
                     except Refusal as refusal:
                         if refusal.code not in _ASK_AGAIN:
-                            raise
-                        await asyncio.sleep(pause)
-                return await self._channel.request(method, params)
-        except Refusal as refusal:
-            raise LspError(f"{self.name} could not answer: {refusal}") from None
+                            raise LspError(f"{self.name} could not answer: {refusal}") from None
+                    await asyncio.sleep(0.2)
         except TimeoutError:
             raise LspError(f"{self.name} gave no answer in {REQUEST_TIMEOUT} seconds.") from None
         except ConnectionError:
             raise LspError(with_last_words(f"{self.name} exited", self._log)) from None
-
-    async def _finishes_work(self) -> bool:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._idle.wait(), INDEXING_WAIT)
-        return not self.busy
 
     async def _live(self, env: dict[str, str]) -> None:
         problem = "exited"
@@ -204,11 +207,17 @@ class LanguageClient:
         }
 
     def _working(self, token: object, going_on: bool) -> None:
-        (self._work.add if going_on else self._work.discard)(token)
-        (self._idle.clear if self._work else self._idle.set)()
+        if going_on:
+            self._work.add(token)
+            self._idle.clear()
+        else:
+            self._work.discard(token)
+        if not self._work:
+            self.still_indexing = False
+            self._idle.set()
 
     def _published(self, params: Json) -> None:
         document = self.documents.get(path_of(params["uri"]) or Path())
         if document and params.get("version") in (None, document.version):
-            document.diagnostics = params["diagnostics"]
+            document.diagnostics, document.ignored = list(params["diagnostics"]), False
             document.published.set()

@@ -3,14 +3,14 @@
 import asyncio
 import re
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_tui.lsp.client import Document, LanguageClient
 from agent_tui.lsp.documents import Source
 
-WAIT = 3  # seconds for each version of a file; a server may say nothing if nothing changed
+WAIT = 3  # seconds for each version of a file
+_SHORT_WAIT = 1  # after a silence: some servers say nothing while a file stays clean
 _QUIET = 0.1  # some publish syntax errors first, and type errors just after
 _ERROR = 1
 
@@ -32,14 +32,19 @@ async def caused_by_edit(
 ) -> list[Problem]:
     """Empty also where the server does not tell in time."""
     old: list[Problem] | None = []
+    patience: float = WAIT
     if before.text:
         document = client.show(path, before)
-        if document.diagnostics is None or not document.published.is_set():
-            await _published(document)
+        if document.ignored:
+            patience = _SHORT_WAIT
+        elif not document.published.is_set():
+            await _published(document, WAIT)
         old = _errors(document, client.encoding)
     document = client.show(path, after)
     client.notify("textDocument/didSave", {"textDocument": {"uri": path.as_uri()}})
-    if old is None or not await _published(document):
+    if old is None:
+        document.ignored = True
+    if old is None or not await _published(document, patience):
         return []
     return added(old, _errors(document, client.encoding) or [])
 
@@ -56,11 +61,14 @@ def added(old: list[Problem], new: list[Problem]) -> list[Problem]:
     return sorted(found)
 
 
-async def _published(document: Document) -> bool:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(document.published.wait(), WAIT)
-        await asyncio.sleep(_QUIET)
-    return document.published.is_set()
+async def _published(document: Document, seconds: float) -> bool:
+    try:
+        await asyncio.wait_for(document.published.wait(), seconds)
+    except TimeoutError:
+        document.ignored = True
+        return False
+    await asyncio.sleep(_QUIET)
+    return True
 
 
 def _errors(document: Document, encoding: str) -> list[Problem] | None:

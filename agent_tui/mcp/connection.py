@@ -90,6 +90,8 @@ class Connection:
         except Exception as error:
             if self._needs_sign_in(error):
                 self._settle("needs-auth", self._sign_in_advice)
+            elif self._http_status == 400:  # what many servers say of a session that they lost
+                self._settle("failed", f"{describe(error)}{self._http_note}; a new call reconnects")
             problem = self.error or describe(error) + self._http_note
         raise ServerError(f"MCP server {self.name}: {problem}")
 

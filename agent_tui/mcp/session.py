@@ -15,6 +15,7 @@ from agent_tui import __version__
 from agent_tui.events.values import Json
 
 _MAX_PAGES = 100
+_MAX_INSTRUCTIONS = 4_000
 
 # Their warnings would land on the terminal. What matters reaches us as exceptions.
 for _name in ("mcp", "client"):
@@ -47,7 +48,7 @@ class Session:
 
     @property
     def instructions(self) -> str:
-        return self._client.instructions or ""
+        return (self._client.instructions or "")[:_MAX_INSTRUCTIONS]
 
     async def list_tools(self) -> list[Any]:
         """Every page's entries, as the server sent them."""

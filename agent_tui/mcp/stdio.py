@@ -52,7 +52,9 @@ async def transport(server: ServerProcess) -> AsyncIterator[tuple[Any, Any]]:
 
 def _parse(line: bytes) -> SessionMessage | None:
     """Stray prints are skipped. A malformed response fails its request, which else would hang."""
-    try:
+    with suppress(ValueError):
+        return SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False))
+    try:  # text that a server cut in the middle of a character can be mended
         raw = json.loads(line.decode(errors="replace"))
         text = well_formed(json.dumps(raw, ensure_ascii=False))
     except (ValueError, RecursionError):

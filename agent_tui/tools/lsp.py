@@ -192,7 +192,7 @@ async def _listing(found: list[Place], client: LanguageClient, workspace: Worksp
         notes.append(f"{len(places) - len(shown)} more are left out.")
     if len(found) > len(places):
         notes.append("Some results are in files that a Read rule denies, and are left out.")
-    if client.busy:
+    if client.still_indexing:
         notes.append(f"{client.name} is still indexing, so this may be incomplete.")
     lines = ["  ".join(filter(None, row)) for row in rows] or ["Nothing found."]
     views: tuple[View, ...] = (_table(rows), *map(Text, notes)) if rows else ()

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 from contextlib import suppress
-from typing import cast
 
 import msgspec
 
@@ -13,7 +12,7 @@ from agent_tui.system.imports import preload
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Result, ToolError
 from agent_tui.tools.downloads import save_download
-from agent_tui.tools.files.media import read_image
+from agent_tui.tools.files.media import image_block
 from agent_tui.tools.workspace import Workspace
 
 MAX_IMAGES = 10  # more are saved as files
@@ -63,7 +62,7 @@ async def _binary(encoded: str, media_type: str, workspace: Workspace, takes_ima
     if takes_image and media_type.startswith("image/"):
         with suppress(ToolError):  # the API would reject every later request for a bad image
             await preload("PIL.Image")
-            return cast(Json, (await asyncio.to_thread(read_image, data)).content[0])
+            return await asyncio.to_thread(image_block, data)
     return text_block(await asyncio.to_thread(save_download, data, media_type, workspace))
 
 

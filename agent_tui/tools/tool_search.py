@@ -58,10 +58,9 @@ class ToolSearch(Tool[ToolSearchInput]):
 
 def _visible(workspace: Workspace) -> set[str]:
     """The tools that were sent undeferred, which a reference may not name."""
-    for event in reversed(workspace.host.log.branch):
-        if isinstance(event, PreambleSet) and event.agent == workspace.agent:
-            return {tool["name"] for tool in event.tools if not tool.get("defer_loading")}
-    return set()
+    preamble = workspace.host.log.latest(PreambleSet, workspace.agent)
+    sent = preamble.tools if preamble else ()
+    return {tool["name"] for tool in sent if not tool.get("defer_loading")}
 
 
 def search(tools: list[McpTool], query: str, limit: int) -> list[McpTool]:

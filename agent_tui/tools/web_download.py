@@ -87,7 +87,7 @@ async def download(url: httpx2.URL) -> Download:
                     if not response.has_redirect_location:
                         return Download(str(url), response, await _read(response))
                 moved = url.join(response.headers["location"])
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
                 cause = str(error) or type(error).__name__
                 raise ToolError(f"{url} could not be fetched: {cause}") from error
             if not _same_site(url, moved):

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -29,13 +30,17 @@ _SYSTEM = (
 )
 # Runs in a child, since a hostile page can take the native parser any time or memory.
 _CONVERT = """
-import sys
-from html_to_markdown import ConversionOptions, convert
+import contextlib, resource, sys
+from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+with contextlib.suppress(ValueError, OSError):
+    resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 options = ConversionOptions(
     base_url=sys.argv[1],
     compact_tables=True,
     extract_metadata=False,
     inline_data_media="alt_text_only",
+    preprocessing=PreprocessingOptions(remove_forms=False),  # some sites are one big form
 )
 page = convert(sys.stdin.buffer.read().decode(), options)
 sys.stdout.buffer.write((page.content or "").encode())
@@ -108,8 +113,12 @@ async def _present(page: "Download", question: str, call: Call) -> Result:
 def _text_of(page: "Download", kind: str) -> str | None:
     if kind == "application/pdf":  # some are all ASCII
         return None
-    if page.response.charset_encoding:
-        return page.body.decode(page.response.encoding or "utf-8", "replace")
+    from charset_normalizer.utils import any_specified_encoding
+
+    in_meta_tag = any_specified_encoding(page.body) if kind in _HTML else None
+    if declared := page.response.charset_encoding or in_meta_tag:
+        with suppress(LookupError, ValueError):  # it names no text encoding
+            return page.body.decode(declared, "replace").removeprefix("\ufeff")
     decoded = decode(page.body)
     return decoded and decoded.text
 
@@ -123,9 +132,9 @@ async def _markdown(html: str, url: str, workspace: Workspace) -> str:
         limit=2 * len(html) + 2**20,
     )
     if done.code:
-        cause = (
-            "it took too long" if done.timed_out else done.stderr[-200:].decode(errors="replace")
-        )
+        cause = done.stderr[-200:].decode(errors="replace").strip()
+        if done.code < 0:
+            cause = f"it takes too much {'time' if done.timed_out else 'memory'}."
         raise ToolError(f"The page could not be turned into Markdown: {cause}")
     return done.stdout.decode(errors="replace")
 

@@ -7,7 +7,7 @@ import json
 import re
 import sys
 
-uri, text, events = "", "", []
+uri, text, events, asked = "", "", [], 0
 
 
 def send(**message):
@@ -70,4 +70,6 @@ while header := sys.stdin.buffer.readline():
     elif method == "workspace/didChangeWatchedFiles":
         events += params["changes"]
     elif method and "id" in message:
+        asked += 1  # the same number as a client that counts would be waiting for
+        send(id=asked, method="workspace/configuration", params={"items": []})
         send(id=message["id"], result=answer(method, params))

@@ -97,6 +97,7 @@ async def test_failures_name_their_cause(session, site):
     bomb = gzip.compress(bytes(MAX_BYTES + 1), 1)
     causes = {
         site.page("/loop", status=302, location="/loop"): "redirects more than 10 times",
+        site.page("/lost", status=302, location="http://a:port/"): "could not be fetched",
         site.page("/gone", "Try /v2", 404, content_type="text/plain"): "404 Not Found.\n\nTry /v2",
         site.page("/huge", None, content_length=str(2**31)): "larger than the limit of 10 MB",
         site.page("/bomb", bomb, content_encoding="gzip"): "larger than the limit of 10 MB",
@@ -122,12 +123,19 @@ async def test_a_page_that_never_ends_times_out(session, site, monkeypatch):
         ("日本語", "shift_jis", "; charset=Shift_JIS"),
         ("café", "cp1252", ""),
         ("café", "utf-16", ""),
+        ("café", "utf-8-sig", "; charset=utf-8"),
         ("café", "utf-8", "; charset=nonsense"),
+        ("café", "utf-8", "; charset=hex"),
     ],
 )
 async def test_text_is_decoded(session, site, text, encoding, declared):
     url = site.page("/", text.encode(encoding), content_type=f"text/plain{declared}")
     assert (await fetch(session, url)).content == text
+
+
+async def test_html_may_name_its_encoding_and_keep_its_text_in_a_form(session, site):
+    html = '<meta charset="shift_jis"><body><form><p>日本語</p></form></body>'
+    assert (await fetch(session, site.page("/", html.encode("shift_jis")))).content == "日本語\n"
 
 
 async def test_a_file_that_is_not_text_is_saved_for_read(session, site):
