@@ -119,7 +119,8 @@ class AgentApp(BaseApp):
     def on_session_failed(self, message: SessionFailed) -> None:
         error = message.error
         if isinstance(error, SessionError | SettingsError):
-            self.exit(return_code=1, message=Text(clean(f"agent-tui: {error}")))
+            code = 2 if isinstance(error, SettingsError) else 1
+            self.exit(return_code=code, message=Text(clean(f"agent-tui: {error}")))
         else:
             self.bugs.report(error)
             self.exit(return_code=1)

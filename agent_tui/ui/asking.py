@@ -52,6 +52,8 @@ class Asking:
         main.activity.announce(headline(question) if question else "")
         typing = main.composer.drafting or main.focused not in (None, main.composer)
         self._held = question is not None and not self._shown and (self._held or typing)
+        if not self._shown and (self._held or not question):
+            main.keep_above(None)
         if question and not self._held and not self.open() and not self._shown:
             main.notify(f"{headline(question)}\nClose this view to answer.", severity="warning")
 
@@ -62,6 +64,7 @@ class Asking:
 
         question = next(iter(self._waiting.values()))
         screen = screen_for(question)
+        screen.when_placed = self._main.keep_above
         self._shown, self._held = (question.id, screen), False
         self._main.app.push_screen(screen, lambda answer: self._answered(screen, answer))
         return True

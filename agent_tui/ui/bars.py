@@ -46,25 +46,27 @@ def hints(*pairs: tuple[str, str]) -> list[Span]:
 class Bars(Widget):
     """As tall as its lines. Only a change in their number causes a layout."""
 
-    DEFAULT_CSS = "Bars { height: 0; }"
+    DEFAULT_CSS = "Bars { display: none; }"
     ALLOW_SELECT = False
 
     def __init__(self, *bars: Bar, id: str | None = None) -> None:
         super().__init__(id=id)
         self.bars: Sequence[Bar] = ()
+        self._palette: Palette | None = None
         self.show(*bars)
 
     def show(self, *bars: Bar) -> None:
         before, self.bars = self.bars, bars
         if len(bars) != len(before):
-            self.styles.height = len(bars)
+            self.styles.height, self.display = len(bars), bool(bars)
             self.refresh()
         elif changed := [y for y, bar in enumerate(bars) if bar != before[y]]:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._palette = Palette.of(self)
-        return super().render_lines(crop)
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._palette = None
 
     def render_line(self, y: int) -> Strip:
+        self._palette = self._palette or Palette.of(self)
         return draw(self.bars[y] if y < len(self.bars) else Bar(), self.size.width, self._palette)

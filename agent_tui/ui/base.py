@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import os
+import signal
 import time
 from typing import ClassVar
 
@@ -98,6 +100,11 @@ class BaseApp(App[str]):
 
     def end_by_signal(self, number: int) -> None:
         self.exit(return_code=128 + number)
+
+    def action_suspend_process(self) -> None:
+        """The whole group stops, as it would from the terminal: a launcher may be waiting on us."""
+        if isinstance(self._driver, Terminal):
+            os.killpg(0, signal.SIGTSTP)
 
     def action_redraw(self) -> None:
         self.screen.refresh(layout=True)

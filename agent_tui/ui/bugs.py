@@ -3,12 +3,9 @@
 Textual stops a widget at its first exception, and prints local variables, the API key among them.
 """
 
-import os
-import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from rich.segment import Segment
 from rich.style import Style
@@ -18,14 +15,9 @@ from textual.message_pump import MessagePump
 from textual.strip import Strip
 from textual.widget import Widget
 
-from agent_tui.session.log import SessionError, append, open_private
 from agent_tui.settings.folders import data_folder
+from agent_tui.system import bugs
 from agent_tui.system.files import private_folder
-from agent_tui.system.secrets import redact
-
-
-def bug_log() -> Path:
-    return data_folder() / "errors.log"
 
 
 class Bugs:
@@ -35,19 +27,12 @@ class Bugs:
 
     def report(self, error: Exception) -> None:
         """Log and tell of each bug once: one in drawing comes back with every frame."""
-        place = tuple(traceback.format_tb(error.__traceback__)[-1:])
-        if place in self.reports:
-            return
-        self.reports[place] = text = redact("".join(traceback.format_exception(error)))
-        with suppress(OSError, SessionError):
-            private_folder(bug_log().parent)
-            file = open_private(bug_log())
-            try:
-                append(file, f"{time.ctime()}\n{text}\n".encode(errors="replace"))
-            finally:
-                os.close(file)
-        summary = redact(f"{type(error).__name__}: {error}")[:200]
-        self._tell(f"A bug in agent-tui: {summary}\nYour session is saved. Details: {bug_log()}")
+        place = tuple(traceback.format_tb(error.__traceback__)[-2:])
+        if place not in self.reports:
+            with suppress(OSError):
+                private_folder(data_folder())
+            self.reports[place] = bugs.report(error, data_folder())
+            self._tell(self.reports[place])
 
     @contextmanager
     def contained(self) -> Iterator[None]:

@@ -27,7 +27,8 @@ def launch(
 ) -> int:
     """Raises `SessionError` or `SettingsError` if the session cannot be opened."""
     with _keys_kept():
-        gc.disable()  # start-up makes no garbage; `_run` turns it on after the first frame
+        gc.disable()  # start-up makes no garbage; the first frame turns it on again
+        gc.set_threshold(10_000, 50)
         _tune_textual(settings)
         from agent_tui.ui.app import AgentApp
 
@@ -40,16 +41,15 @@ def launch(
             return launch(scripted, resume=None, pick=False, prompt=None, demo=True)
     for line in farewell(app):
         _say(line)
-    return app.return_code or 0
+    return 1 if app.return_code is None else app.return_code
 
 
 def farewell(app: "AgentApp") -> Iterator[str]:
     from agent_tui.session.ledger import Ledger
-    from agent_tui.ui.bugs import bug_log
+    from agent_tui.ui.draw.text import one_line
     from agent_tui.ui.draw.units import money
 
-    if app.bugs.reports:
-        yield f"agent-tui ran into a bug. The details are in {bug_log()}"
+    yield from map(one_line, app.bugs.reports.values())
     log = app.worker.log
     if app.demo:
         yield "That was a scripted demo, which cost nothing. Now run agent-tui in your project."

@@ -13,6 +13,7 @@ from agent_tui.events.commands import Background, Interrupt, Recall, Retry, SetM
 from agent_tui.events.durable import Event
 from agent_tui.events.live import Configured, Returned
 from agent_tui.settings.folders import project_data
+from agent_tui.system.imports import preload
 from agent_tui.ui import commands
 from agent_tui.ui.asking import Asking
 from agent_tui.ui.bars import Bar, Bars
@@ -30,11 +31,19 @@ if TYPE_CHECKING:
     from agent_tui.ui.app import AgentApp
 
 
+async def _preload_views() -> None:
+    """Behind the SDK, on the importing thread, so that the first turn need not wait for them."""
+    for module in ("inspector", "questions"):
+        await preload(f"agent_tui.ui.{module}")
+
+
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "Composer"
     DEFAULT_CSS = """
     MainScreen {
         overflow: hidden;
+        /* The panes cover these, which would otherwise be drawn beneath them in every frame. */
+        #panes, #status { visibility: hidden; & > * { visibility: visible; } }
         #panes { height: 1fr; layers: base over; }
         #status { height: 1; }
         #status > Footer { width: 2fr; }
@@ -67,6 +76,7 @@ class MainScreen(Screen[None]):
         self.welcome = Welcome(settings.cwd, demo=app.demo)
         self.transcript = Transcript()
         self.side = Side(app.record)
+        self._panes = Horizontal(self.transcript, self.side, id="panes")
         self.board, self.activity = Board(), Activity()
         self.composer = Composer(settings.cwd, history, self.submit, self._prompt_key)
         self.composer.completer.commands = commands.listed(())
@@ -75,7 +85,7 @@ class MainScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self.welcome
-        yield Horizontal(self.transcript, self.side, id="panes")
+        yield self._panes
         yield from (self.board, self.composer.menu, self.activity, self.composer)
         yield Bars(Bar(fill=("─", "faint")))
         yield Horizontal(self.footer, self.meter, id="status")
@@ -87,6 +97,8 @@ class MainScreen(Screen[None]):
                 pane.apply(events)
         for event in events:
             if isinstance(event, Configured):
+                if not self.configured:
+                    self.run_worker(_preload_views())
                 self.configured = event
                 self.composer.completer.commands = commands.listed(event.commands)
                 self.composer.complete_again()
@@ -112,6 +124,13 @@ class MainScreen(Screen[None]):
             self.activity.begin()
         self.asking.open()
 
+    def keep_above(self, row: int | None) -> None:
+        """Keep the transcript's end, which says why a question is asked, above that question."""
+        region = self._panes.region
+        covered = 0 if row is None else max(0, min(region.bottom - row, region.height - 1))
+        if covered != self._panes.styles.padding.bottom:
+            self._panes.styles.padding = (0, 0, covered, 0)
+
     def on_paste(self, event: Paste) -> None:
         """The terminal is unfocused while a file is dropped on it, and so is the prompt."""
         self.composer.focus()
@@ -136,6 +155,8 @@ class MainScreen(Screen[None]):
             return False
         elif key == "ctrl+d":
             self._leave("Ctrl+D")
+        elif key == "ctrl+f":
+            self.action_search()
         elif key == "question_mark":
             commands.run(self._app, "/help")
         elif key == "up" and self.board.queued:

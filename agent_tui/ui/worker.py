@@ -17,7 +17,7 @@ from agent_tui.session.log import Log
 from agent_tui.settings.values import Settings
 from agent_tui.ui.messages import Arrived, SessionFailed
 
-FRAME = 0.05  # seconds between batches; every frame drawn is time taken from the loop
+FRAME = 0.045  # seconds between batches; every frame drawn is time taken from the loop
 PATIENCE = 5  # seconds that a session gets to end in good order
 
 _URGENT = (Question, Settled, TurnEnded, Idled, Replayed, Returned)

@@ -5,9 +5,10 @@ import re
 from contextlib import suppress
 
 from textual.events import Key, Paste
-from textual.keys import REPLACED_KEYS, _character_to_key
+from textual.keys import _character_to_key
 
 from agent_tui.session.log import Log
+from agent_tui.settings.folders import data_folder
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags
 from agent_tui.ui.app import AgentApp
@@ -84,7 +85,7 @@ class User:
     async def until(self, condition, problem="it never happened"):
         deadline = asyncio.get_running_loop().time() + PATIENCE
         while not condition():
-            assert not self.app.bugs.reports, "\n".join(self.app.bugs.reports.values())
+            assert not self.app.bugs.reports, (data_folder() / "errors.log").read_text()
             assert asyncio.get_running_loop().time() < deadline, f"{problem}\n{self.text}"
             self._drawn.clear()
             with suppress(TimeoutError):  # not every change draws a frame
@@ -100,6 +101,6 @@ class User:
     def _post(self, key):
         character = key if len(key) == 1 else " " if key == "space" else None
         name = _character_to_key(key) if len(key) == 1 and not key.isalnum() else key
-        event = Key(REPLACED_KEYS.get(name, name), character)
+        event = Key(name, character)
         event.set_sender(self.app)
         self.app.post_message(event)

@@ -119,6 +119,8 @@ class Composer(Field, can_focus=True):
 
     def _own_key(self, key: str) -> bool:
         draft = self.draft
+        if self._searching:
+            return False
         if key == "enter" and draft.text[: draft.cursor].endswith("\\"):
             draft.splice(draft.cursor - 1, draft.cursor, "\n")
             self._changed()

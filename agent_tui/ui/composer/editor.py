@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,6 +14,15 @@ from agent_tui.system.secrets import child_environment
 from agent_tui.system.text import decode
 
 
+def _run(command: str) -> int:
+    with subprocess.Popen(command, shell=True, env=child_environment({})) as editor:
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is meant for the editor
+        try:
+            return editor.wait()
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+
 def edited(app: App[Any], text: str) -> str:
     """The text as it was saved. If the editor fails, the user is told and `text` is kept."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
@@ -22,7 +32,7 @@ def edited(app: App[Any], text: str) -> str:
             path.write_text(text, "utf-8")
             command = f"{editor} {shlex.quote(str(path))}"
             with app.suspend():
-                code = subprocess.call(command, shell=True, env=child_environment({}))
+                code = _run(command)
             data = path.read_bytes()
     except OSError as error:
         problem = error.strerror

@@ -19,10 +19,9 @@ class ContextMeter(Bars):
         self.reading: Metered | None = None
 
     def apply(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if isinstance(event, Metered) and not event.agent:
-                self.reading = event
-        self.on_resize()
+        if readings := [e for e in events if isinstance(e, Metered) and not e.agent]:
+            self.reading = readings[-1]
+            self.on_resize()
 
     def on_resize(self) -> None:
         if self.reading:

@@ -1,4 +1,4 @@
-from agent_tui.ui.bugs import bug_log
+from agent_tui.settings.folders import data_folder
 from agent_tui.ui.status.board import Board
 from agent_tui.ui.status.footer import Footer
 from tests.conftest import API_KEY
@@ -20,8 +20,8 @@ async def test_bugs_in_widgets_are_logged_without_secrets_and_the_session_goes_o
         await user.press("ctrl+t", "ctrl+t")
     assert len(user.app.bugs.reports) == 2
     user.app.bugs.reports.clear()
-    await user.see(r"A bug in agent-tui: ValueError: \[/bold\]")
-    logged = bug_log().read_text()
+    await user.see(r"A bug in agent-tui: ValueError\('\[/bold\]")
+    logged = (data_folder() / "errors.log").read_text()
     assert "ZeroDivisionError" in logged
     assert API_KEY not in logged + user.text
     assert "a local variable" not in logged

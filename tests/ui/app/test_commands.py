@@ -80,6 +80,7 @@ async def test_escape_twice_rewinds_and_the_branch_that_was_left_stays_reachable
     await user.press("escape", "escape")
     await user.see("▸ second")
     await user.press("enter")
+    await user.answer("y")
     await user.until(lambda: user.draft == "second")
     await user.idle()
     assert not (project / "a.txt").exists()
@@ -89,6 +90,7 @@ async def test_escape_twice_rewinds_and_the_branch_that_was_left_stays_reachable
     await user.type("two")
     await user.see(r"▸ +└ Two\. +left branch · round 3")
     await user.press("enter")
+    await user.answer("y")
     await user.idle()
     assert (project / "a.txt").read_text() == "x"
     assert "Two." in user.text
