@@ -100,6 +100,7 @@ def work():
         e.SubagentStarted("explore", "Explore", "Find the callers", "haiku", agent="a"),
         e.Prompted("Who calls list_users?", agent="a"),
         *called(4, "Read", "web/src/pages/admin/users/table/rows/Row.tsx", "88 lines", agent="a"),
+        replied(10, "One caller.", agent="a"),
         e.SubagentEnded("One caller.", agent="a"),
         e.CallFinished("explore", "ok", "One caller.", "1 call", seconds=12.3),
         *called(5, "Edit", "api/users.py", "+3 −2", views=(Diff("api/users.py", PATCH),)),

@@ -79,6 +79,7 @@ class Call(Row):
         self.received = 0  # characters of input, while it streams
         self.since = 0.0
         self.output = ""
+        self.nests = False  # a subagent's rows follow it, and end with its report
         self.result: CallFinished | None = None
 
     def enter(self, state: State, at: float = 0) -> None:
@@ -120,7 +121,8 @@ class Call(Row):
         lines: list[Line] = [CallLine(f"{one_line(self.tool)}  {target}", row=self)]
         if self.unfolded:
             live = code_lines(clean(self.output), "", "muted") if self.output else []
-            lines += [*view_lines([*self._input(), *self._views()]), *live]
+            views = () if self.nests and self.state == "ok" else self._views()
+            lines += [*view_lines([*self._input(), *views]), *live]
         elif self.output:
             latest = self.output.rstrip("\n").rsplit("\n", _LIVE_LINES)[-_LIVE_LINES:]
             lines += [Clipped(clean(text), "muted") for text in latest]

@@ -159,10 +159,11 @@ class Conversation:
             row.add_output(event.text)
 
     def _start_subagent(self, event: e.SubagentStarted) -> None:
-        row: Row | None = self._calls.get(event.call)
-        if row is None:
-            row = self._add(Note(f"{event.kind} subagent · {event.description}", tuple), "")
-        self._subagents[event.agent] = row
+        if call := self._calls.get(event.call):
+            self._subagents[event.agent], call.nests = call, True
+        else:
+            note = Note(f"{event.kind} subagent · {event.description}", tuple)
+            self._subagents[event.agent] = self._add(note, "")
 
     def _add(self, row: _R, agent: str, request: int = 0) -> _R:
         row.request, row.parent = request, self._subagents.get(agent)

@@ -123,6 +123,8 @@ async def test_search_opens_a_subagents_conversation():
     async with opened(work()) as (app, pilot):
         await pilot.press("/", *"who c")
         await until(pilot, lambda: "› Who calls list_users?" in app.text)
+        await pilot.resize_terminal(60, 40)
+        assert app.text.count("One caller.") == 1
 
 
 @pytest.mark.parametrize(
