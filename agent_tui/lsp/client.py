@@ -62,6 +62,7 @@ class LanguageClient:
         self._log = log
         self._version = 0
         self._work: set[object] = set()  # what it says that it is busy with
+        self._work_reports = 0
         self._idle = asyncio.Event()
         self._ready = asyncio.Event()
         self._problem = ""
@@ -124,8 +125,9 @@ class LanguageClient:
     async def request(self, method: str, params: Json) -> Any:
         """An answer given while the server was indexing may be partial, so then it asks again."""
         await self._await_indexing()
+        reports = self._work_reports
         answer = await self._ask(method, params)
-        if self._work and not self.still_indexing:
+        if self._work_reports != reports and not self.still_indexing:
             await self._await_indexing()
             answer = await self._ask(method, params)
         return answer
@@ -209,6 +211,7 @@ class LanguageClient:
     def _working(self, token: object, going_on: bool) -> None:
         if going_on:
             self._work.add(token)
+            self._work_reports += 1
             self._idle.clear()
         else:
             self._work.discard(token)

@@ -53,4 +53,4 @@ def with_last_words(problem: str, log: Path) -> str:
             tail = file.read(_TAIL).decode(errors="replace").strip()
     except OSError:
         return problem
-    return f"{problem}. The end of {log}:\n{tail}" if tail else problem
+    return f"{problem}. Its stderr ends:\n{tail}" if tail else problem

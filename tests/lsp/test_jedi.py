@@ -66,7 +66,7 @@ async def test_navigation(session, project):
     assert await ask("goToDefinition", line=3, query="Circle") == "shapes.py:3:7  class Circle:"
     assert session.of(ApprovalAsked) == []
 
-    [server] = [p for p in psutil.Process().children() if "jedi-lang" in " ".join(p.cmdline())]
+    server = next(p for p in psutil.Process().children() if p.name().startswith("jedi"))
     assert "ANTHROPIC_API_KEY" not in server.environ()
     await session.close()
     assert not server.is_running()

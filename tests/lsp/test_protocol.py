@@ -72,6 +72,17 @@ async def test_files_that_changed_on_disk_are_announced(session, project):
     ]
 
 
+async def test_an_answer_given_while_indexing_is_asked_for_again(session):
+    assert "function leaf" in (await ask(session, "workspaceSymbol", query="indexed")).content
+
+
+async def test_a_file_that_read_would_ask_about_is_named_but_not_quoted(session, project):
+    session.agent.host.policy.remember(["Read(./private.toy)"], "session", "ask")
+    await ask(session, "workspaceSymbol")
+    (project / "private.toy").write_text("secret")
+    assert (await ask(session, "workspaceSymbol")).content == "private.toy:1:1  event 1"
+
+
 async def test_a_crash_is_explained_and_the_next_call_starts_afresh(session, project):
     (project / "fatal.toy").write_text("crash")
     crashed = await ask(session, "workspaceSymbol", "fatal.toy")

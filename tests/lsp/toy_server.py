@@ -7,7 +7,7 @@ import json
 import re
 import sys
 
-uri, text, events, asked = "", "", [], 0
+uri, text, events, indexed, asked = "", "", [], [], 0
 
 
 def send(**message):
@@ -49,8 +49,15 @@ def answer(method, params):
             return [{"to": item("leaf"), "fromRanges": []}]
         case "workspace/symbol" if params["query"] == "malformed":
             return [{"name": 1, "location": 2}]
+        case "workspace/symbol" if params["query"] == "indexed":
+            if indexed:
+                return [item("leaf")]
+            indexed.append(True)
+            for kind in ("begin", "end"):
+                send(method="$/progress", params={"token": 1, "value": {"kind": kind}})
         case "workspace/symbol":
             return [{"name": f"event {e['type']}", "location": {"uri": e["uri"]}} for e in events]
+    return None
 
 
 while header := sys.stdin.buffer.readline():

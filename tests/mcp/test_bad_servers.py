@@ -73,7 +73,8 @@ async def test_a_server_that_never_answers_fails_at_the_deadline(connect, tmp_pa
     session = await connect(mute=odd(gate=str(gate)), flags={"settings": '{"mcp_timeout": 0.1}'})
     assert session.servers.statuses() == [{"name": "mute", "status": "failed"}]
     assert "did not connect within 0.1 seconds" in notices(session)
-    assert not any(str(gate) in " ".join(p.cmdline()) for p in psutil.Process().children())
+    with pytest.raises(OSError, match=r"not configured|No such device"):  # its reader is gone
+        os.open(gate, os.O_WRONLY | os.O_NONBLOCK)
 
 
 async def test_servers_that_cannot_connect_say_why_and_spare_the_others(connect):
