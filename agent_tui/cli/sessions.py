@@ -51,19 +51,12 @@ def _table() -> str:
     if not sessions:
         return "This project has no sessions yet.\n"
     rows = [("ID", "AGE", "ROUNDS", "COST", "TITLE")]
-    room = max(shutil.get_terminal_size((200, 0)).columns - 39, 20)
+    room = max(shutil.get_terminal_size((200, 0)).columns - 44, 20)
     for info in sessions:
         title = elide(one_line(info.title), room)
-        age = _age(time.time() - info.updated)
+        age = units.age(time.time() - info.updated)
         rows.append((info.id[:8], age, f"{info.rounds:,}", units.money(info.cost), title))
-    return "".join("{:<8}  {:>7}  {:>6}  {:>9}  {}\n".format(*row) for row in rows)
-
-
-def _age(seconds: float) -> str:
-    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= length:
-            return f"{seconds // length:.0f} {unit}"
-    return "now"
+    return "".join("{:<8}  {:<12}  {:>6}  {:>9}  {}\n".format(*row) for row in rows)
 
 
 def _delete(names: Sequence[str]) -> str:

@@ -30,8 +30,8 @@ async def test_the_list_has_title_age_rounds_and_cost_newest_first(stored, capsy
     os.utime(old.path, (0, time.time() - 3 * 86_400 - 60))
     assert sessions.main([]) == 0
     _, first, second = capsys.readouterr().out.splitlines()
-    assert re.fullmatch(rf"{new.id[:8]} +now +1 +\$0\.004 +new one", first)
-    assert re.fullmatch(rf"{old.id[:8]} +3 d +1 +\$0\.004 +the old one", second)
+    assert re.fullmatch(rf"{new.id[:8]} +just now +1 +\$0\.004 +new one", first)
+    assert re.fullmatch(rf"{old.id[:8]} +3 days ago +1 +\$0\.004 +the old one", second)
 
 
 async def test_only_the_named_sessions_are_deleted_and_all_or_none(stored, start, capsys):

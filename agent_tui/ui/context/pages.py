@@ -23,22 +23,24 @@ _GROUPS = {
     "file": "Attached files",
 }
 _LISTED = 5  # of a group's items; the rest are folded away
+_BAR = 6
 _COUNTING = "Counting…"
 
 
 class ItemNode(Passage):
-    def __init__(self, item: ContextItem, total: int, *, grouped: bool = False) -> None:
-        self.item, self._total, self._grouped = item, total, grouped
+    """`title` names its origin, unless the group above it does."""
+
+    def __init__(self, item: ContextItem, total: int, *title: Part) -> None:
+        self.item, self._total, self._title = item, total, title
 
     def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
-        kind, _, detail = self.item.origin.partition(":")
-        # These labels already begin with the tool's name.
-        detail = "" if kind in ("tool", "mcp", "result") else detail
-        origin = "" if self._grouped else f"{kind:<12} "
-        pin = "◆ pinned " * self.item.pinned
-        parts = [(origin, "muted"), (pin, "accent"), (detail and f"{detail}  ", "")]
-        label = self.item.label, "muted" if detail else ""
-        return [*_weight(self.item.tokens, self._total, "muted"), *parts, label], ()
+        item = self.item
+        kind, _, detail = item.origin.partition(":")
+        detail = "" if kind in ("tool", "mcp", "result") else detail  # the label has it
+        label = "" if kind == "system" else item.label
+        told = (detail and f"{detail}  ", ""), (label, "muted" if detail else "")
+        pin = "◆ pinned " * item.pinned, "accent"
+        return [*_weight(self, item.tokens, self._total), *self._title, pin, *told], ()
 
     def identity(self) -> object:
         return self.item.block or (self.item.origin, self.item.label)
@@ -50,45 +52,48 @@ class ItemNode(Passage):
     def may_hold(self, needle: str) -> bool:
         return needle in f"{self.item.origin} {self.item.label} {self.item.text}".lower()
 
+    holds = may_hold
+
 
 class _Group(Node):
-    def __init__(self, name: str, items: list[ContextItem], total: int) -> None:
-        self._name, self.items, self._total = name, items, total
-        self.tokens = sum(item.tokens for item in items)
+    def __init__(self, title: Part, items: list[ContextItem], total: int, *, whole: bool) -> None:
+        self._title, self._items, self._total, self._whole = title, items, total, whole
+        self._tokens = _tokens(items)
 
     def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
-        count = f"  {len(self.items):,}" * (len(self.items) > 1), "muted"
-        return [*_weight(self.tokens, self._total, "accent"), (self._name, "bold"), count], ()
+        count = f"  {len(self._items):,}", "muted"
+        return [*_weight(self, self._tokens, self._total), self._title, count], ()
 
     def identity(self) -> object:
-        return self._name
+        return self._title
 
     def _children(self) -> Sequence[Node]:
-        nodes = [ItemNode(item, self._total, grouped=True) for item in _largest_first(self.items)]
-        if len(nodes) <= _LISTED + 1:
-            return nodes
-        rest = nodes[_LISTED:]
-        tokens = units.tokens(sum(node.item.tokens for node in rest))
-        title = ("and ", "muted"), (f"{len(rest):,} smaller, ~{tokens} in all", "muted")
-        return [*nodes[:_LISTED], Section(*title, children=rest.copy)]
+        items, total = _largest_first(self._items), self._total
+        if self._whole or len(items) <= _LISTED + 1:
+            return [ItemNode(item, total) for item in items]
+        rest = _Group(("smaller ones", "muted"), items[_LISTED:], total, whole=True)
+        return [*(ItemNode(item, total) for item in items[:_LISTED]), rest]
 
 
 def origins_page(report: ContextReported | None, rows: int) -> Page:
     """The largest groups start unfolded, as far as that leaves all groups within `rows`."""
     if not (report and report.items):
         return _nothing(report)
-    grouped: dict[str, list[ContextItem]] = {}
+    groups: dict[str, list[ContextItem]] = {}
     for item in report.items:
         kind, _, detail = item.origin.partition(":")
         name = f"MCP server {detail}" if kind == "mcp" else _GROUPS.get(kind, f"Added: {kind}")
-        grouped.setdefault(name, []).append(item)
-    groups = [_Group(name, items, report.meter.tokens) for name, items in grouped.items()]
-    groups.sort(key=lambda group: -group.tokens)
+        groups.setdefault(name, []).append(item)
+    nodes: list[Node] = []
     rows -= len(groups)
-    for group in groups:
-        rows -= min(len(group.items), _LISTED + 1)
-        group.open = rows >= 0
-    return Page(listing(groups))
+    for name, items in sorted(groups.items(), key=lambda group: -_tokens(group[1])):
+        if len(items) == 1:
+            nodes.append(ItemNode(items[0], report.meter.tokens, (f"{name}  ", "bold")))
+        else:
+            nodes.append(_Group((name, "bold"), items, report.meter.tokens, whole=False))
+            rows -= min(len(items), _LISTED + 1)
+            nodes[-1].open = rows >= 0
+    return Page(listing(nodes))
 
 
 def items_page(report: ContextReported | None, *, by_size: bool) -> Page:
@@ -103,7 +108,7 @@ def compaction_page(report: ContextReported | None) -> Page:
         return notice("This conversation has not been compacted." if report else _COUNTING)
     kept = Section(
         ("Kept word for word", "bold"),
-        note=f"~{units.tokens(sum(item.tokens for item in report.kept))}",
+        note=f"~{units.tokens(_tokens(report.kept))}",
         children=partial(_nodes, report.kept, report),
         open=True,
     )
@@ -116,17 +121,22 @@ def _nothing(report: ContextReported | None) -> Page:
 
 
 def _nodes(items: Sequence[ContextItem], report: ContextReported) -> list[Node]:
-    return [ItemNode(item, report.meter.tokens) for item in items]
+    kinds = ((f"{item.origin.partition(':')[0]:<12} ", "muted") for item in items)
+    total = report.meter.tokens
+    return [ItemNode(item, total, kind) for item, kind in zip(items, kinds, strict=True)]
 
 
 def _largest_first(items: Sequence[ContextItem]) -> list[ContextItem]:
     return sorted(items, key=lambda item: -item.tokens)
 
 
-def _weight(tokens: int, total: int, style: str) -> list[Part]:
-    share = tokens / total if total else 0
-    return [
-        (meter(share, 6), style),
-        (f"{'~' + units.tokens(tokens):>6}", ""),
-        (f" {share:4.0%}  ", "muted"),
-    ]
+def _tokens(items: Sequence[ContextItem]) -> int:
+    return sum(item.tokens for item in items)
+
+
+def _weight(node: Node, tokens: int, total: int) -> list[Part]:
+    """The figures line up at any depth. Only the top level has room for a bar."""
+    share, indent = tokens / total if total else 0, 2 * max(node.depth, 0)
+    bar = " " * (_BAR - indent) if indent else meter(share, _BAR)
+    figures = (f"{'~' + units.tokens(tokens):>6}", ""), (f" {share:4.0%}  {'':{indent}}", "muted")
+    return [(bar, "accent"), *figures]

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.events import Key
 from textual.widget import Widget
 
 from agent_tui.events.commands import ReportContext
@@ -112,6 +113,9 @@ class Inspector(Widget):
             self._reading = False
             self._catch_up()
 
+    async def on_key(self, event: Key) -> None:
+        await self.pages.route(event, self)
+
     def action_pages(self, word: str) -> None:
         self.pages.act(word)
 
@@ -153,7 +157,7 @@ class Inspector(Widget):
             call
             and (call.started, call.asked, call.judged, call.finished, call.output, call.hooks),
             around and len(around.hooks),
-            id(record.context),
+            record.context,
         )
         moved, self._shown = subject != self._shown, subject
         if moved and self.pages.current != "Context":

@@ -18,6 +18,7 @@ _TELLING = ("text", "thinking", "partial_json", "content", "input", "description
 
 class JsonNode(Passage):
     style = "string"
+    remark: Sequence[Part] = ()  # stands in place of its size
 
     def __init__(self, key: Key, raw: Raw, label: Sequence[Part] = ()) -> None:
         self.key, self.raw, self._label = key, raw, label
@@ -38,7 +39,7 @@ class JsonNode(Passage):
 
     def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
         name = (f"{self.key}: ", "muted" if isinstance(self.key, int) else "function")
-        note = [(units.size(len(self.raw)), "muted")] * (len(self.raw) >= 200)
+        note = self.remark or [(units.size(len(self.raw)), "muted")] * (len(self.raw) >= 200)
         if not self.open:
             return [*(self._label or [name]), *self._preview], note
         count = len(self.children)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.events import Key
 from textual.widget import Widget
 
 from agent_tui.session.log import SessionError
@@ -78,6 +79,19 @@ class Pages(Widget):
             self._find(self.outline.needle, backwards=word == "previous")
         elif int(word) <= len(self.tabs.names):
             self.turn_to(self.tabs.names[int(word) - 1])
+
+    async def route(self, event: Key, host: Widget) -> None:
+        """Act on a key as it passes `host`, since those behind it may be text for the editor.
+
+        Textual would run its binding only after they have all gone by.
+        """
+        if self.editor.display:
+            self.editor.take_over(event)
+        elif (
+            bound := self.screen.active_bindings.get(event.key)
+        ) and host in bound.node.ancestors_with_self:
+            event.stop()
+            await self.app.run_action(bound.binding.action, bound.node)
 
     def on_tabs_picked(self, message: Tabs.Picked) -> None:
         self.turn_to(message.name)

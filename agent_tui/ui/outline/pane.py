@@ -92,13 +92,14 @@ class Outline(Rows):
         return True
 
     def on_resize(self) -> None:
-        node = self._wanted or self.node
-        if self.width != self._laid_width:
-            self._line_tops.clear()
-            if self._wanted or self.cursor:
-                self.reveal(node)
-            else:
-                self._lay_out()
+        if not self.count:
+            self.reveal(self.node)
+        elif self.width != self._laid_width:
+            node, y = self._locate(self.cursor)
+            share = y / self._height(node) if y else 0
+            self.reveal(node)
+            if share and self.count:
+                self.go_to(self.cursor + int(share * self._height(node)))
 
     def action_toggle_fold(self) -> None:
         node = self.node
@@ -126,9 +127,10 @@ class Outline(Rows):
         self.reveal(self.node)
 
     def action_copy(self) -> None:
-        self.post_message(Copy(self.node.source()))
+        self.app.post_message(Copy(self.node.source()))
 
     def runs(self, y: int, width: int) -> Sequence[Run]:
+        width = self._laid_width  # a frame may be drawn before we hear of a new size
         node, y = self._locate(y)
         indent = self._indent(node)
         if node.has_heading and not y:
@@ -153,7 +155,9 @@ class Outline(Rows):
         return self._shown[position], y - self._tops[position]
 
     def _lay_out(self) -> None:
-        self._laid_width = self.width
+        if self._laid_width != self.width:
+            self._laid_width = self.width
+            self._line_tops.clear()
         self._shown = list(_unfolded(self.root)) if self._laid_width > 0 else []
         heights = (self._height(node) if node.open else 1 for node in self._shown)
         self._tops = [0, *accumulate(heights)]

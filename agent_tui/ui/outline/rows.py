@@ -13,7 +13,7 @@ from agent_tui.ui.draw.lines import Run, paint
 from agent_tui.ui.draw.palette import Palette
 
 
-class Rows(ScrollView, can_focus=True):
+class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     Rows {

@@ -30,7 +30,9 @@ def request_page(folder: Path, exchange: Exchange) -> Page:
     root = document(body)
     place = named_place(exchange.ended.error, body) if exchange.ended else ()
     newest: Place = ("messages", len(root.at(("messages",)).children) - 1)
-    return Page(root, unfold(root.at(place or newest), _GLANCE))
+    node = root.at(place or newest)
+    node.remark = [("✗ the error names this", "error bold")] * bool(place)
+    return Page(root, unfold(node, _GLANCE))
 
 
 def response_page(folder: Path, exchange: Exchange) -> Page:

@@ -9,7 +9,7 @@ async def test_origins_come_largest_first_with_estimates_marked(session):
     paginate(session)
     async with viewing(session, ContextScreen) as user:
         await user.see(
-            r"(?s)2,871 of 250k.*round 1 to 4.*Tool def.*~958.*Results.*MCP server tracker"
+            r"(?s)2,871 of 250k.*round 1 to 4.*~958 +33% +Tool def.*Results.*MCP server tracker"
         )
         await user.press("down", "d", "y")
         assert "cannot be dropped" in user.text
@@ -36,7 +36,7 @@ async def test_a_compaction_can_be_read_edited_and_taken_back(session):
         await user.press("4")
         await user.see(r"(?s)Paging is done.*Kept word for word.*add pagination")
         await user.press("e", "!")
-        await user.see(r"costs about [<$]")
+        await user.see(r"loses about [<$]")
         await user.press("enter", "u", "n", "u")
         await user.see(r"~2\.9k tokens")
         await user.press("y")
@@ -51,12 +51,12 @@ async def test_every_added_block_is_listed_and_a_result_can_be_dropped(launch, a
     await user.submit("/context")
     await user.see("Origins")
     await user.press("2")
-    await user.see(r"instructions .*CLAUDE.md.* ~\d+")
+    await user.see(r"~\d+ .* instructions .*CLAUDE.md")
     listed = {item.text for item in user.app.record.context.items}
     assert {block["text"] for block in api.bodies[0]["messages"][0]["content"]} <= listed
 
     await user.press("d")
-    await user.see(r"Drop “Read big.txt”\?(?s:.*)costs about [<$]")
+    await user.see(r"Drop “Read big.txt”\?(?s:.*)loses about [<$]")
     await user.press("y")
     await user.until(lambda: all("wasteful" not in i.text for i in user.app.record.context.items))
     await user.press("escape")

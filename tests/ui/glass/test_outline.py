@@ -56,6 +56,15 @@ async def test_search_reaches_into_a_huge_folded_string():
         assert not outline.find("absent")
 
 
+async def test_resizing_keeps_the_place_in_a_long_text():
+    text = "".join(f"line {n} {'word ' * 12}\n" for n in range(100))
+    async with showing(encoded({"text": text})) as user:
+        user.app.focused.find("line 70 ")
+        for size in ((30, 24), (160, 50), (80, 24)):
+            await user.pilot.resize_terminal(*size)
+            await user.see("line (69|70) ")
+
+
 @pytest.mark.parametrize(
     "data",
     [

@@ -32,13 +32,32 @@ async def test_each_request_has_its_body_response_events_diff_and_headers(sessio
 async def test_search_and_filter(session):
     paginate(session)
     async with viewing(session, WireScreen) as user:
-        await user.press("/", *"FINISH", "enter")
+        await user.submit("/before you FINISH")  # in one burst, with letters that are keys here
         await user.see("│ Run the tests before you finish")
+        await user.press("c")
+        assert user.app.posted == ["Run the tests before you finish.\n" * 12]
         await user.press("/", *"zzz", "enter")
         await user.see("no match")
         await user.press("f", *"529", "enter")
         await user.see(r"(?s)1 request · matching.*error +HTTP 529: Overloaded")
         assert "round 3" not in user.text
+
+
+async def test_subagents_hooks_retries_and_left_branches_are_told_apart(session):
+    def started(number, purpose="round", **more):
+        spans = session.wire.sent([b'{"messages":[]}'])
+        session.emit(e.RequestStarted(number, purpose, "model", "url", spans, **more))
+
+    session.emit(e.SubagentStarted("c", "Explore", "look", "model", agent="a1"))
+    started(1, agent="a1")
+    started(2, "hook")
+    started(3, attempt=2)
+    kept = session.log.tip
+    started(4, "compaction")
+    session.log.rewind(kept)
+    async with viewing(session, WireScreen) as user:
+        await user.see(r"(?s)1 Explore 1 .*2 hook .*3 round 1 retry 1 .*4 compaction +lost")
+        await user.see("#4 .*left behind by a rewind")
 
 
 async def test_a_miss_is_explained_and_the_change_shown(session):
@@ -89,7 +108,7 @@ async def test_a_refused_block_is_shown_and_can_be_dropped(launch, api):
     await user.say("next", refusal)
     await user.submit("/raw", Reply("Mended."))
     await user.see(f"r drop messages.0.content.{place} and retry")
-    await user.see('text: "the bad one"')
+    await user.see('text: "the bad one" +✗ the error names this')
     await user.press("r")
     await user.until(lambda: user.app.screen is user.main)
     await user.see("Mended")
