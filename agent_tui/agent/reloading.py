@@ -11,6 +11,7 @@ from agent_tui.events.live import ChoiceAsked
 from agent_tui.events.values import Choice, Text
 from agent_tui.settings import store
 from agent_tui.settings.folders import abbreviate
+from agent_tui.settings.listing import withheld
 from agent_tui.settings.load import change_kind, reload
 from agent_tui.settings.values import Settings, SettingsError
 from agent_tui.system.watch import Watcher
@@ -108,8 +109,8 @@ class Reloader:
             store.trust(settings)
             return reload(settings, keep=self._refused)
         self._declined = settings.withheld
-        notice = f"Skipped, since this project is not trusted (--trust allows them):\n{wishes}"
-        self._workspace.emit(Noticed(notice, "warning"))
+        heading = "Skipped, since this project is not trusted (--trust allows them):"
+        self._workspace.emit(Noticed("\n".join([heading, *withheld(settings)]), "warning"))
         return settings
 
     def _connect_servers(self) -> None:

@@ -16,7 +16,7 @@ from agent_tui.mcp.connection import Connection
 from agent_tui.sandbox.launch import problem
 from agent_tui.settings import credentials
 from agent_tui.settings.folders import abbreviate, data_folder
-from agent_tui.settings.listing import server_of
+from agent_tui.settings.listing import server_of, withheld
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings, SettingsError
 from agent_tui.system.files import private_folder
@@ -82,7 +82,7 @@ def _files(settings: Settings) -> list[Check]:
     notes = list(settings.warnings)
     for title, listed in (
         ("Not used here:", settings.ignored),
-        ("Off until trusted:", settings.withheld),
+        ("Off until trusted:", withheld(settings)),
     ):
         if listed:
             notes.append("\n  ".join([title, *listed]))

@@ -11,6 +11,7 @@ from agent_tui.session.log import SessionError
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings, SettingsError
 from agent_tui.system.controls import clean
+from agent_tui.system.imports import make_lazy
 from agent_tui.system.text import well_formed
 
 FAILED, BAD_USAGE = 1, 2
@@ -23,6 +24,7 @@ def start(args: Namespace, parser: ArgumentParser) -> int:
         parser.error("the screen needs a terminal; use -p in pipes and scripts")
     if args.print and args.resume == "":
         parser.error("with -p, --resume needs a session; `agent-tui sessions` lists them")
+    make_lazy("anthropic")
     try:
         with ExitStack() as stack:
             if args.demo:

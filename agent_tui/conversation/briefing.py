@@ -61,6 +61,8 @@ class Briefing:
             self._state(
                 history, "deferred-tools", f"Load these with ToolSearch to use them: {hidden}"
             )
+        for server, advice in self._toolbox.server_advice().items():
+            self._state(history, f"mcp:{server}", f"From the MCP server {server}:\n{advice}")
         if self._workspace.mode == "plan":
             self._state(history, "mode", _PLANNING)
         elif "mode" in history.told:

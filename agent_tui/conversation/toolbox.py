@@ -7,7 +7,7 @@ from agent_tui.events.durable import PreambleSet
 from agent_tui.events.values import Json
 from agent_tui.session.history import History
 from agent_tui.tools.base import AnyTool
-from agent_tui.tools.mcp import McpTools
+from agent_tui.tools.mcp import McpTool, McpTools
 from agent_tui.tools.tool_search import ToolSearch
 from agent_tui.tools.workspace import Workspace
 
@@ -39,6 +39,13 @@ class Toolbox:
         if self._admits("mcp__*") and all(map(self._admits, served)):
             return self.fixed | {self._search.name: self._search} | served
         return self.fixed | {name: tool for name, tool in served.items() if self._admits(name)}
+
+    def server_advice(self) -> dict[str, str]:
+        """What the servers behind these tools say about using them."""
+        if not self._workspace.host.running(McpTools):
+            return {}
+        servers = (tool.connection for tool in self.tools().values() if isinstance(tool, McpTool))
+        return {server.name: server.instructions for server in servers if server.instructions}
 
     async def await_servers(self, names: Iterable[str]) -> None:
         """After a resume, the model may call a tool whose server is still connecting."""

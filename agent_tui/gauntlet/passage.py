@@ -89,7 +89,8 @@ class Passage:
     async def _execute(self, proposal: Proposal, read_only: bool) -> Result:
         access, workspace = proposal.access, self._workspace
         writes_unseen = not (read_only or access.writes or access.internal or access.name)
-        async with workspace.host.checkpoints.command() if writes_unseen else nullcontext():
+        undoable = writes_unseen and self._author != "user"  # the user's changes are their own
+        async with workspace.host.checkpoints.command() if undoable else nullcontext():
             self._began = time.monotonic()
             return await proposal.tool.run(proposal.args, Call(proposal.id, workspace, read_only))
 

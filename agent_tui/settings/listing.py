@@ -13,6 +13,7 @@ from agent_tui.settings.wording import show
 
 Row = tuple[str, str, str]  # a name, a value and a source
 _MASK = "…"
+_CARRIES_TOKENS = re.compile(r"(: (?:set env|(?:start|connect to) \w+_servers)\.\S+) .*")
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|cookie|dsn", re.IGNORECASE)
 
 
@@ -57,3 +58,11 @@ def _masked(name: str, value: object) -> str:
 def server_of(url: str) -> str:
     """A URL's scheme, host and port. Its other parts can hold a token."""
     return re.sub(r"(?s)^(\w+://)(?:[^/]*@)?([^/?#]*).*", r"\1\2", url)
+
+
+def withheld(settings: Settings) -> list[str]:
+    """What an untrusted project wants, for text that is stored or shared.
+
+    Variables and servers often carry tokens, so only the trust prompt shows their values.
+    """
+    return [_CARRIES_TOKENS.sub(r"\1", line) for line in settings.withheld]

@@ -3,11 +3,22 @@
 import asyncio
 import gc
 import importlib
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 # One at a time: imports that run side by side can deadlock on each other's module locks.
 _importer = ThreadPoolExecutor(1, "importer")
 _loaded: set[str] = set()
+
+
+def make_lazy(package: str) -> None:
+    """From Python 3.15, `package` loads each of its modules only when it is used.
+
+    The setting belongs to the whole process, so only the program sets it, never the library.
+    """
+    if sys.version_info >= (3, 15):
+        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] == package)
+        sys.set_lazy_imports("all")
 
 
 async def preload(module: str) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from agent_tui.events.values import Json
 
 # Tokens that tell the model nothing; `parse` enforces the bounds and reports them.
-_NOISE = {"title", "default", "additionalProperties", "minimum", "maximum", "minLength"}
+_NOISE = {"title", "default", "additionalProperties", "minimum", "maximum", "minLength", "pattern"}
 
 
 def schema_of(input_type: type) -> Json:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -95,10 +95,14 @@ class Workspace(_Services):
         self, event: str, fields: Json, *, match: str = "", access: Access | None = None
     ) -> Outcome:
         """Run the hooks for `event`. `match` is the value that their matchers test."""
-        if not self.hooked:
+        if not (self.hooked and self.host.hooks.wants(event)):
             return Outcome()
         caller = Caller(self.cwd, self.mode, self.agent, self.agent_type, self.tell)
-        return await self.host.hooks.fire(event, fields, caller, match=match, access=access)
+        # Formatters run at these moments, and undo must not take their changes for the user's.
+        after_change = event == "PostToolUse" and access and (access.writes or access.command)
+        may_write = after_change or event in ("Stop", "SubagentStop")
+        async with self.host.checkpoints.command() if may_write else nullcontext():
+            return await self.host.hooks.fire(event, fields, caller, match=match, access=access)
 
     def pass_on(self, event: str, outcome: Outcome) -> None:
         """Give the model the context that an event's hooks added."""

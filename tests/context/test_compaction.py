@@ -77,7 +77,8 @@ async def test_compacting_while_idle_starts_no_work(start, api):
         (
             {
                 "type": "exceed_context_size_error",
-                "message": "request (90210 tokens) exceeds the available context size (81920 tokens)",
+                "message": "request (90210 tokens) exceeds the available "
+                "context size (81920 tokens)",
             },
             81_920,
         ),

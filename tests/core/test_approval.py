@@ -1,5 +1,7 @@
+import json
+
 from agent_tui.events.durable import CallJudged, Noticed, TurnEnded
-from agent_tui.events.live import ApprovalAsked, Settled
+from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Settled
 from agent_tui.permissions.access import Access
 from agent_tui.tools.base import Input, Tool
 from tests.conftest import API_KEY
@@ -113,3 +115,13 @@ async def test_the_key_reaches_no_file_and_no_request_body(start, api, project):
     assert not any(API_KEY.encode() in request.raw for request in api.requests)
     stored = [path for path in session.log.folder.rglob("*") if path.is_file()]
     assert stored and not any(API_KEY.encode() in path.read_bytes() for path in stored)
+
+
+async def test_an_untrusted_projects_tokens_are_shown_when_asked_but_never_stored(start, project):
+    server = {"type": "http", "url": "http://127.0.0.1:1", "headers": {"x": "HEADER-TOKEN"}}
+    write(project / ".claude/settings.local.json", json.dumps({"env": {"GH": "ENV-TOKEN"}}))
+    write(project / ".mcp.json", json.dumps({"mcpServers": {"docs": server}}))
+    session = await start(answers="n")
+    await session.say("/config")
+    stored, asked = session.log.path.read_text(), session.of(ChoiceAsked)[0].views[0].text
+    assert "env.GH" in stored and "-TOKEN" not in stored and asked.count("-TOKEN") == 2

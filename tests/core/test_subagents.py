@@ -107,7 +107,8 @@ async def test_the_parent_can_narrow_tools_and_rounds(start, api):
 
 
 async def test_a_custom_subagent_comes_from_loose_front_matter(start, api, home):
-    front = "name: reviewer\ndescription: Use it when: reviewing\ntools: Read, LS, MultiEdit\nmodel: sonnet"
+    front = "name: reviewer\ndescription: Use it when: reviewing\n"
+    front += "tools: Read, LS, MultiEdit\nmodel: sonnet"
     write(home / ".claude/agents/team/r.md", f"---\n{front}\n---\nYou review.")
     session = await start()
     await session.say("go", delegate(subagent_type="reviewer"), DONE, DONE)

@@ -9,7 +9,7 @@ from agent_tui.agent.slash.registry import CommandError
 from agent_tui.events.values import Table, Text, View
 from agent_tui.settings import credentials, store
 from agent_tui.settings.folders import abbreviate, config_folder
-from agent_tui.settings.listing import rows, server_of
+from agent_tui.settings.listing import rows, server_of, withheld
 from agent_tui.settings.values import Settings, SettingsError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ async def config(agent: "Agent", args: str) -> Sequence[View]:
                 return _overview(settings)
             case ["trust"]:
                 await _change(agent, partial(store.trust, settings))
-                return [Text("\n".join(["This project is trusted.", *settings.withheld]))]
+                return [Text("\n".join(["This project is trusted.", *withheld(settings)]))]
             case ["distrust"]:
                 await _change(agent, partial(store.distrust, settings.project))
                 return [Text("This project's trust is forgotten.")]
@@ -68,7 +68,7 @@ def _overview(settings: Settings) -> list[View]:
         f"Your own settings go in {abbreviate(config_folder() / 'config.toml')}",
     ]
     notes = {
-        "Off until you run /config trust:": settings.withheld,
+        "Off until you run /config trust:": withheld(settings),
         "Warnings:": settings.warnings,
         "Claude Code's settings that are not used here:": settings.ignored,
     }

@@ -38,7 +38,9 @@ _COMMANDS = {
     "hooks": _Entry("hooks", "List the hooks"),
     "init": _Entry("session", "Draft a CLAUDE.md for this project", instant=False),
     "jobs": _Entry("jobs", "List or stop background jobs", "[stop ID]"),
-    "mcp": _Entry("mcp", "Show MCP servers, or reconnect one", "[reconnect NAME]"),
+    "mcp": _Entry(
+        "mcp", "Show MCP servers, or reconnect one", "[SERVER | reconnect | login | logout]"
+    ),
     "memory": _Entry("listings", "List the instruction files that are loaded"),
     "model": _Entry("session", "Choose the model and its effort", "[NAME] [EFFORT]", False),
     "permissions": _Entry(

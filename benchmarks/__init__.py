@@ -1,0 +1,1 @@
+"""Timings of the whole product. They use the tests' scripted server, on loopback."""
