@@ -32,7 +32,7 @@ def call(id, name, arguments):
     elif "stubborn" in arguments:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         child = subprocess.Popen(["sleep", "600"])
-        send(id=id, result={"content": [{"type": "text", "text": f"{os.getpid()} {child.pid}"}]})
+        send(id=id, result={"content": [{"type": "text", "text": str(os.getpid())}]})
         child.wait()
     elif "hang" not in arguments:
         plain = {"content": [{"type": "text", "text": f"{name} in {os.getpid()}"}]}

@@ -9,10 +9,10 @@ import socket
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from agent_tui.events.durable import Noticed
+from agent_tui.system import process
 from agent_tui.system.server_process import MAX_MESSAGE
 from agent_tui.tools.mcp import McpTools
 from tests.mcp.entries import odd, tool
@@ -25,10 +25,6 @@ def offered(body):
 
 def notices(session):
     return "\n".join(notice.text for notice in session.of(Noticed))
-
-
-def alive(pid):
-    return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
 async def test_invalid_names_are_changed_and_hopeless_tools_left_out(connect, api):
@@ -103,10 +99,10 @@ async def test_stderr_goes_to_a_log_even_when_ours_has_no_descriptor(connect, mo
 
 async def test_a_stubborn_server_and_its_child_end_with_the_session(connect):
     session = await connect(odd=odd())
-    pids = [int(pid) for pid in (await session.use("mcp__odd__echo", stubborn=1)).content.split()]
-    assert all(map(alive, pids))
+    leader = int((await session.use("mcp__odd__echo", stubborn=1)).content)
+    assert len(process.members(leader)) == 2
     await session.close()
-    assert not any(map(alive, pids))
+    await asyncio.wait_for(process.vacated(leader), 30)  # a killed process takes a moment to go
 
 
 @pytest.mark.parametrize(
