@@ -44,7 +44,7 @@ class Inspector(Widget):
 
     DEFAULT_CSS = "Inspector { padding-left: 1; & > Caption { padding-right: 1; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
-        *page_keys("pages"),
+        *page_keys(),
         Binding("tab", "next_tab", show=False),
         Binding("left_square_bracket", "step(-1)", show=False),
         Binding("right_square_bracket", "step(1)", show=False),

@@ -25,10 +25,10 @@ def notice(text: str, style: str = "muted") -> Page:
     return Page(plain(phrase((text, style))))
 
 
-def page_keys(target: str) -> list[BindingType]:
-    """For a widget whose `action_{target}` calls `Pages.act`."""
+def page_keys() -> list[BindingType]:
+    """For a widget whose `action_pages` calls `Pages.act`."""
     keys = {"slash": "search", "n": "next", "N": "previous"} | {n: n for n in "12345"}
-    return [Binding(key, f"{target}({word!r})", show=False) for key, word in keys.items()]
+    return [Binding(key, f"pages({word!r})", show=False) for key, word in keys.items()]
 
 
 class Pages(Widget):
