@@ -9,6 +9,7 @@ from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 
 from agent_tui.events.commands import Command
+from agent_tui.events.durable import ModelChanged
 from agent_tui.events.live import Idled, Question
 from agent_tui.session.log import Log, SessionError
 from agent_tui.settings import credentials
@@ -81,10 +82,12 @@ class AgentApp(BaseApp):
 
     def switch_session(self, folder: Path | None) -> None:
         """End this session, and open the one in `folder` or a new one."""
-        old, now = self.worker, self.main.configured
+        old = self.worker
         flags = old.settings.flags
-        if now and not folder:
-            flags = replace(flags, model=now.model, effort=now.effort, mode=now.mode)
+        if not folder and (chosen := old.log.latest(ModelChanged)):
+            flags = replace(flags, model=chosen.model, effort=chosen.effort)
+        if not folder and self.main.configured:
+            flags = replace(flags, mode=self.main.configured.mode)
         try:
             settings = load(old.settings.cwd, flags)
             log = Log.open(settings, folder)

@@ -55,6 +55,7 @@ class BaseApp(App[str]):
     def on_ready(self) -> None:
         gc.freeze()  # what start-up made lasts, so the collector need not look at it again
         gc.enable()
+        self.app_resume_signal.subscribe(self, lambda _: self.action_redraw())
         self.run_worker(themes.reload_on_save(self))
 
     async def on_event(self, event: Event) -> None:

@@ -7,6 +7,7 @@ import signal
 import sys
 import termios
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,9 +59,18 @@ def farewell(app: "AgentApp") -> Iterator[str]:
         yield f"{cost} Resume with: agent-tui -r {log.id}" if log.path.exists() else cost
 
 
+class _Threads(ThreadPoolExecutor):
+    """A session that is stuck must not keep the program from ending."""
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait=False, cancel_futures=True)
+
+
 async def _run(app: "AgentApp") -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(_Threads())
     for number in _ENDING_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, app.end_by_signal, number)
+        loop.add_signal_handler(number, app.end_by_signal, number)
     try:
         await app.run_async(mouse=app.uses_mouse)
     finally:

@@ -126,8 +126,8 @@ class MainScreen(Screen[None]):
 
     def keep_above(self, row: int | None) -> None:
         """Keep the transcript's end, which says why a question is asked, above that question."""
-        region = self._panes.region
-        covered = 0 if row is None else max(0, min(region.bottom - row, region.height - 1))
+        bottom = self.activity.region.y - len(self.board.bars)
+        covered = 0 if row is None else max(0, bottom - max(row, self.transcript.region.y + 1))
         if covered != self._panes.styles.padding.bottom:
             self._panes.styles.padding = (0, 0, covered, 0)
 

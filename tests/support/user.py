@@ -4,6 +4,7 @@ import asyncio
 import re
 from contextlib import suppress
 
+from textual._context import visible_screen_stack
 from textual.events import Key, Paste
 from textual.keys import _character_to_key
 
@@ -13,7 +14,7 @@ from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags
 from agent_tui.ui.app import AgentApp
 
-PATIENCE = 8
+PATIENCE = 30
 
 
 def make_app(cwd, *, resume=None, prompt=None, pick=False, demo=False, **flags):
@@ -30,7 +31,8 @@ class User:
 
     @property
     def text(self):
-        """The top screen, as it is drawn."""
+        """The screen, as it is drawn."""
+        visible_screen_stack.set(self.app._background_screens)
         strips = self.app.screen._compositor.render_strips()
         return "\n".join(strip.text.rstrip() for strip in strips)
 

@@ -38,7 +38,7 @@ def test_a_session_from_the_first_key_to_the_command_that_resumes_it(run, api, p
     terminal = run("--settings", '{"ui": {"kitty_keyboard": false}}')
     terminal.send("make 中文")  # before the program has started
     terminal.wait_for("› make 中 ?文")
-    terminal.send("\x1b[O\r")  # the window loses focus
+    terminal.send("\r\x1b[O")  # then the window loses focus
     terminal.wait_for("Bash needs approval|always")
     while not terminal.poll(lambda text: "It is made." in text, 0.6):
         assert (project / "made").exists() or terminal.send("y")
@@ -46,6 +46,7 @@ def test_a_session_from_the_first_key_to_the_command_that_resumes_it(run, api, p
     terminal.wait_for(r"Cost \$0\.\d+\. Resume with: agent-tui -r \S+")
     assert terminal.process.wait(PATIENCE) == 0
     assert_restored(terminal)
+    assert b"\x1b]9;agent-tui: Bash needs approval: touch made\x07\x07" in terminal.output
     assert b"\x1b[>" not in terminal.output
 
     resumed = run(*re.search(r"agent-tui (-r \S+)", terminal.screen.text)[1].split())
@@ -96,4 +97,11 @@ def test_without_credentials_the_demo_is_offered_and_ctrl_z_suspends(run):
     assert_restored(terminal)
     terminal.process.send_signal(signal.SIGCONT)
     terminal.send("!")
-    terminal.wait_for("› add pagination.*!")
+    terminal.wait_for("(?s)› add pagination.*!.*scripted demo")
+
+
+def test_a_session_that_cannot_start_says_why_on_a_restored_terminal(run):
+    terminal = run("--model", "[b]mystery", "--max-budget-usd", "1")
+    assert terminal.process.wait(PATIENCE) == 2
+    terminal.wait_for(r"agent-tui: .*\[b\]mystery")
+    assert_restored(terminal)

@@ -12,7 +12,7 @@ from agent_tui.ui.draw.text import blot, wrap
 FOLD_LINES, FOLD_CHARACTERS = 10, 1000  # a paste with more of either is folded
 LONGEST = 20_000  # characters: any longer text is folded, wherever it came from
 
-_FOLD = re.compile(r"\[Pasted #\d+: [\d,]+ \w+\]")
+FOLD = re.compile(r"\[Pasted #\d+: [\d,]+ \w+\]")
 _WORD = re.compile(r"\W*\w*")
 _FIELD = re.compile(r"\s*\S*")
 
@@ -44,7 +44,7 @@ class Draft:
 
     @property
     def expanded(self) -> str:
-        return _FOLD.sub(lambda fold: self._folds.get(fold[0], fold[0]), self.text)
+        return FOLD.sub(lambda fold: self._folds.get(fold[0], fold[0]), self.text)
 
     def set(self, text: str) -> None:
         self.splice(0, len(self.text), self._fold(text) if len(text) > LONGEST else text)
@@ -132,7 +132,7 @@ class Draft:
                 target = (text + "\n").index("\n", cursor)
             case _:
                 return None
-        for fold in _FOLD.finditer(text):
+        for fold in FOLD.finditer(text):
             if fold.start() < target < fold.end():
                 return fold.start() if target < cursor else fold.end()
         return target

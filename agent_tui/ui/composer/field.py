@@ -6,10 +6,10 @@ from textual.events import Click
 from textual.geometry import Offset
 
 from agent_tui.ui.bars import Bar, Bars, Span
-from agent_tui.ui.composer.draft import Draft, Row, displayed
+from agent_tui.ui.composer.draft import FOLD, Draft, Row, displayed
 
 _MARGIN = 3
-_TOKEN = re.compile(r'(\[Pasted #\d+: [\d,]+ \w+\]|(?<!\S)@(?:"[^"]*"?|\S+))')
+_TOKEN = re.compile(rf'({FOLD.pattern}|(?<!\S)@(?:"[^"]*"?|\S+))')
 
 
 class Field(Bars):

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from agent_tui.api.models import known_models, resolve
+from agent_tui.events.durable import ModelChanged
 from agent_tui.events.values import Effort
 from agent_tui.settings.values import ModelSpec
 from agent_tui.ui.app import AgentApp
@@ -19,7 +20,7 @@ def _prices(spec: ModelSpec) -> str:
 
 def show(app: AgentApp, _: str) -> None:
     settings = app.worker.settings
-    now = app.main.configured or settings
+    now = app.worker.log.latest(ModelChanged) or settings
     current = resolve(now.model, settings, {})
     specs = known_models(settings)
     specs.setdefault(current.id, current.spec)

@@ -53,15 +53,8 @@ async def _show(app: AgentApp, name: str) -> None:
 
 def _item(info: SessionInfo) -> Item[Path]:
     rounds, cost = units.plural(info.rounds, "round"), units.money(info.cost)
-    aside = f"{rounds:>11} {cost:>7} {_age(time.time() - info.updated):>12}"
+    aside = f"{rounds:>11} {cost:>7} {units.age(time.time() - info.updated):>12}"
     return Item(info.folder, info.title, aside=aside)
-
-
-def _age(seconds: float) -> str:
-    for unit, length in (("day", 86_400), ("hour", 3600), ("min", 60)):
-        if seconds >= length:
-            return f"{units.plural(int(seconds // length), unit)} ago"
-    return "just now"
 
 
 def _preview(folder: Path) -> list[View | Line]:

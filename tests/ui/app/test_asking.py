@@ -51,3 +51,12 @@ async def test_a_withdrawn_question_leaves_the_screen(launch):
     await user.idle()
     assert user.app.screen is user.main
     assert "needs approval" not in user.text
+
+
+async def test_the_reason_for_a_call_stays_in_sight_above_its_question(launch, project):
+    user = await launch(size=(80, 24))
+    reason = "\n\n".join(["Filler."] * 30) + "\n\nThis is why."
+    await user.submit("go", Reply(text=reason, tools=(write(project),)), Reply(text="Done."))
+    await user.see(r"(?s)This is why.*Allow Write")
+    await user.answer("y")
+    await user.see(r"Done\.\n─")

@@ -76,7 +76,8 @@ async def at_work(user):
     user.app.on_arrived(
         Arrived([replayed, Metered(31_090, 250_000, 237_500, False, 0.96, 0.14, 4)])
     )
-    await user.until(lambda: not user.main.side.display or user.main.side.children)
+    if user.main.side.display:
+        await user.see(r"list_users\(page=1\)")
 
 
 async def main(user):
