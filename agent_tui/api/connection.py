@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
@@ -60,8 +60,9 @@ class Connection:
                         stream_cls=anthropic.AsyncStream[object],
                     )
                     self._note(stream.response, exchange)
-                    async with aclosing(stream.response):
-                        async for chunk in stream.response.aiter_bytes():
+                    chunks = _joined(stream.response.aiter_bytes())
+                    async with aclosing(stream.response), aclosing(chunks):
+                        async for chunk in chunks:
                             whole = on_chunk(chunk)
                             patience = _LINGER_SECONDS if whole else self._idle_seconds
                             silence.reschedule(clock() + patience)
@@ -134,3 +135,32 @@ class Connection:
             if any(isinstance(cause, hopeless + mistyped) for cause in causes)
             else "passing",
         )
+
+
+async def _joined(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+    """Joins the chunks that arrive together, so that a burst of events is handled in one go."""
+    arrived: list[bytes] = []
+    ready = asyncio.Event()
+
+    async def read() -> None:
+        try:
+            async for chunk in chunks:
+                arrived.append(chunk)
+                ready.set()
+        finally:
+            ready.set()
+
+    reader = asyncio.create_task(read())
+    try:
+        while arrived or not reader.done():
+            await ready.wait()
+            ready.clear()
+            if data := b"".join(arrived):
+                arrived.clear()
+                yield data
+    finally:
+        if reader.cancel():
+            await asyncio.wait([reader])
+        failure = None if reader.cancelled() else reader.exception()
+    if failure:
+        raise failure
