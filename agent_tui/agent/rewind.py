@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
 
 _NAMED = 20
-_CANCEL = Choice("n", "cancel")
+_NO = Choice("n", "no")
 
 
 async def rewind(agent: "Agent", command: Rewind) -> None:
@@ -50,7 +50,7 @@ async def travel(agent: "Agent", to: Rewind, question: str, *, redo: bool = Fals
             continue  # half a restore would be worse than a late Esc
     failures = work.result()
     restored = [s.path for s in planned.steps if not s.folder_only and s.path not in failures]
-    planned.left += [(path, f"cannot be restored: {why}") for path, why in failures.items()]
+    planned.left += [(path, f"not restored: {why}") for path, why in failures.items()]
 
     if to.conversation:
         prompt = event if isinstance(event, Prompted) and not event.agent and not redo else None
@@ -121,7 +121,7 @@ async def _agree(planned: Plan, question: str, workspace: Workspace) -> bool:
 async def _ask(title: str, planned: Plan, choices: list[Choice], workspace: Workspace) -> str:
     """The key of one of `choices`, or "" for no."""
     views = await asyncio.to_thread(_preview, planned, workspace)
-    answer = await workspace.ask(ChoiceAsked(title, views, (*choices, _CANCEL)))
+    answer = await workspace.ask(ChoiceAsked(title, views, (*choices, _NO)))
     return answer.choice if answer and any(answer.choice == c.key for c in choices) else ""
 
 
@@ -132,11 +132,11 @@ def _preview(planned: Plan, workspace: Workspace) -> tuple[View, ...]:
         name = display(step.path, workspace)
         wanted = step.wanted, workspace.host.checkpoints.copies.content(step.wanted)
         effect = differences.add(name, look(bytes(step.path)), wanted)
-        return (f"! {name}", f"{step.doubt}; {effect}") if step.doubt else (name, effect)
+        return (f"! {name}", f"{effect}; {step.doubt}") if step.doubt else (name, effect)
 
     parents = {folder for step in planned.steps for folder in step.path.parents}
     shown = [step for step in planned.steps if not (step.folder_only and step.path in parents)]
     rows = [row(step) for step in sorted(shown, key=lambda step: not step.doubt)]
     rows += [(display(path, workspace), reason) for path, reason in planned.left]
-    files = Table(("File", "Effect"), tuple(rows)) if rows else Text("No files to restore.")
+    files = Table(("File", "Will be"), tuple(rows)) if rows else Text("No files to restore.")
     return files, *map(Text, planned.notes), *differences.diffs

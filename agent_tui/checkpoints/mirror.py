@@ -65,9 +65,10 @@ class Mirror:
         found: dict[bytes, Entry] = {}
         unread = self._survey(found)
         try:
-            for path, status in unread:
+            for path in unread:
                 self._check_closing()
-                found[path] = self._read(pack, path, status, began)
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    found[path] = self._read(pack, path, began)
         finally:
             self._entries = found  # what was read before a failure need not be read again
             if unread or len(found) != len(known):
@@ -96,7 +97,7 @@ class Mirror:
                 self._entries = msgspec.msgpack.decode(index, type=dict[bytes, Entry])
         return self._pack
 
-    def _survey(self, unchanged: dict[bytes, Entry]) -> list[tuple[bytes, os.stat_result]]:
+    def _survey(self, unchanged: dict[bytes, Entry]) -> list[bytes]:
         """Sorts the tree into `unchanged` and what must be read, before anything is copied."""
         unread = []
         total = 0
@@ -117,7 +118,7 @@ class Mirror:
             if old and old.settled and (old.inode, old.size, old.ctime) == stamp:
                 unchanged[path] = old
             elif stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
-                unread.append((path, status))
+                unread.append(path)
         return unread
 
     def _paths(self) -> Iterator[bytes]:
@@ -128,8 +129,8 @@ class Mirror:
             if not (path := root + os.fsencode(entry)).startswith(own):
                 yield path
 
-    def _read(self, pack: int, path: bytes, status: os.stat_result, began: int) -> Entry:
-        version, data = capture(path, status)
+    def _read(self, pack: int, path: bytes, began: int) -> Entry:
+        version, data = capture(path, status := os.lstat(path))
         old, offset, length = self._entries.get(path), 0, 0
         if old and old.version.digest == version.digest:
             offset, length = old.offset, old.length

@@ -54,7 +54,7 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
         by_command = any(change.since is not None for change in changes)
         step = Step(path, now, wanted, _doubt(changes, now), by_command)
         if obstacle := _obstacle(step, copies):
-            result.left.append((path, f"cannot be restored: {obstacle}"))
+            result.left.append((path, f"not restored: {obstacle}"))
         elif not (step.folder_only and step.doubt):
             result.steps.append(step)
             mixed |= changes[0].since is not None and changes[0].since < seq

@@ -41,7 +41,7 @@ class Checkpoints:
         self._scan: asyncio.Task[None] | None = None  # the latest, which follows all others
         self._comparison: asyncio.Task[None] | None = None  # the latest that follows commands
         self._in_turn = False
-        self._problem = ""  # why this turn's commands are not covered
+        self._problem = ""  # why commands are not covered just now
         self._reported = ""
 
     def begin_turn(self) -> None:
@@ -92,7 +92,7 @@ class Checkpoints:
                 self._problem = f"the snapshot of the project took over {DEADLINE} s"
         if self._problem not in ("", self._reported):
             self._reported = self._problem
-            text = f"/undo will not cover what commands change in this turn: {self._problem}."
+            text = f"For now, /undo does not cover what commands change: {self._problem}."
             self._log.emit(Noticed(text, "warning"))
 
     async def _catch_up(self, patience: float | None) -> None:
@@ -103,7 +103,6 @@ class Checkpoints:
 
     def _start_scan(self) -> None:
         activity = self._activity.take(self._log.tip)
-        self._problem = ""
         self._scan = asyncio.create_task(self._run_scan(self._scan, activity))
         if activity.windows:
             self._comparison = self._scan
@@ -116,9 +115,10 @@ class Checkpoints:
         try:
             await preload("rignore")
             changes = await asyncio.to_thread(self._compare, activity, first=previous is None)
-        except (NotCovered, SessionError, OSError, ValueError) as error:
+        except (NotCovered, SessionError, OSError) as error:
             self._snapshot = None
-            self._problem = problem = str(error).rstrip(".")
+            problem = str(error).rstrip(".")
+        self._problem = problem
         if activity.windows:
             with suppress(SessionError, OSError):  # their `Ran` then stays unanswered
                 commands = tuple(window.seq for window in activity.windows)

@@ -36,7 +36,7 @@ class Differences:
 
 def _difference(name: str, before: Side, after: Side) -> tuple[str, Diff | None]:
     (old, old_data), (new, new_data) = before, after
-    words = ["created"] if old is None else ["deleted"] if new is None else []
+    words = ["created"] if old is None else ["deleted"] if new is None else ["changed"]
     if old and new and old.kind == new.kind and old.permissions != new.permissions:
         words.append(f"mode {old.permissions:o} → {new.permissions:o}")
     if FOLDER in (old, new):
@@ -49,5 +49,5 @@ def _difference(name: str, before: Side, after: Side) -> tuple[str, Diff | None]
         return ", ".join([*words, "binary"]), None
     patch = Patch(old_text.text, new_text.text)
     if not patch.hunks:
-        return ", ".join(words) or "encoding", None
+        return ", ".join(words), None
     return ", ".join([*words, patch.summary]), Diff(name, patch.text)

@@ -13,20 +13,20 @@ from agent_tui.system.imports import preload
 from agent_tui.system.text import counted, decode
 from agent_tui.tools.base import Call, Input, Result, Tool
 from agent_tui.tools.files import globs
-from agent_tui.tools.files.disk import FilePath, explained, require_file, sized
+from agent_tui.tools.files.disk import NoNul, explained, require_file, sized
 from agent_tui.tools.files.paging import listing
-from agent_tui.tools.files.query import WIDEST, Query, Record
-from agent_tui.tools.files.search import Found, search
+from agent_tui.tools.files.query import WIDEST, Found, Query, records
+from agent_tui.tools.files.search import search
 from agent_tui.tools.workspace import Workspace
 
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 
 
 class GrepInput(Input, frozen=True):
-    pattern: FilePath
-    path: FilePath = ""
-    glob: FilePath = ""
-    type: Annotated[FilePath, Meta(description="py, js, rust, ...")] = ""
+    pattern: NoNul
+    path: NoNul = ""
+    glob: NoNul = ""
+    type: Annotated[NoNul, Meta(description="py, js, rust, ...")] = ""
     output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
     ignore_case: bool = field(name="-i", default=False)
     numbered: bool = field(name="-n", default=True)
@@ -127,7 +127,7 @@ def _report(
     if args.output_mode == "content":
         rows = _lines(files, args)
     elif args.output_mode == "count":
-        rows = (f"{name}:{records[0].number}" for name, records in files)
+        rows = (f"{name}:{next(records(lines)).number}" for name, lines in files)
     else:
         rows = (name for name, _ in files)
     shown, more = listing(rows, args.offset, args.head_limit or -1, workspace.result_limit)
@@ -140,11 +140,11 @@ def _report(
     return Result(text, "over " * more + counted(len(shown), noun), response=response)
 
 
-def _lines(files: Iterator[tuple[str, list[Record]]], args: GrepInput) -> Iterator[str]:
+def _lines(files: Iterator[tuple[str, bytes]], args: GrepInput) -> Iterator[str]:
     with_context = args.before or args.after or args.around or args.context
     previous = None
-    for name, records in files:
-        for number, sign, data in records:
+    for name, lines in files:
+        for number, sign, data in records(lines):
             if with_context and previous not in (None, (name, number - 1), (name, number)):
                 yield "--"
             previous = name, number

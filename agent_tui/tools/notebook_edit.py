@@ -7,14 +7,14 @@ from agent_tui.system.diffs import split_lines
 from agent_tui.system.imports import preload
 from agent_tui.tools.base import Call, Input, Result, ToolError
 from agent_tui.tools.files import notebooks
-from agent_tui.tools.files.disk import FilePath
+from agent_tui.tools.files.disk import NoNul
 from agent_tui.tools.files.editing import EditingTool, Revision
 
 _FIRST_WITH_IDS = 5  # format 4.5
 
 
 class NotebookEditInput(Input, frozen=True):
-    notebook_path: FilePath
+    notebook_path: NoNul
     new_source: str | None = None
     cell_id: str | None = None
     cell_type: Literal["code", "markdown"] | None = None

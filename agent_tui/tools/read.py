@@ -19,13 +19,14 @@ from agent_tui.tools.files import media, notebooks
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
 from agent_tui.tools.files.disk import (
     MB,
-    FilePath,
+    NoNul,
     explained,
     read_whole,
     require_file,
     sized,
     stoppable,
 )
+from agent_tui.tools.files.line_ends import with_line_feeds
 from agent_tui.tools.files.paging import Page, listing, page
 from agent_tui.tools.seen import SeenFiles
 from agent_tui.tools.workspace import Workspace
@@ -35,7 +36,7 @@ _BINARY = "It is a binary file, or UTF-16 without a byte-order mark. Use a shell
 
 
 class ReadInput(Input, frozen=True):
-    file_path: FilePath
+    file_path: NoNul
     offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 1
     limit: Annotated[int, Meta(ge=1, le=2**31)] = 2000
     pages: Annotated[str, Meta(description='Of a PDF: "3" or "1-5"')] | None = None
@@ -113,7 +114,8 @@ def _takes_documents(workspace: Workspace) -> bool:
 def _text(path: Path, data: bytes, args: ReadInput, room: int) -> Result:
     if (decoded := decode(data)) is None:
         raise ToolError(_BINARY)
-    return _result(path, page([decoded.text], args.first, args.limit, room), decoded.encoding)
+    found = page([with_line_feeds(decoded.text)], args.first, args.limit, room)
+    return _result(path, found, decoded.encoding)
 
 
 def _large(path: Path, args: ReadInput, room: int, abandoned: threading.Event) -> Result:
@@ -135,9 +137,9 @@ def _result(path: Path, found: Page, encoding: str) -> Result:
 def _notebook(path: Path, data: bytes, args: ReadInput, room: int) -> Result:
     try:
         notebook = notebooks.parse(decoded.text if (decoded := decode(data)) else "")
-    except ToolError:
-        return _text(path, data, args, room)  # so that Edit can mend it
-    return notebooks.read_notebook(notebook, args.first, args.limit, room)
+        return notebooks.read_notebook(notebook, args.first, args.limit, room)
+    except (ToolError, AttributeError, TypeError):  # damaged: as text, so that Edit can mend it
+        return _text(path, data, args, room)
 
 
 def _folder(path: Path, args: ReadInput, workspace: Workspace) -> Result:

@@ -1,13 +1,13 @@
 """Write: create a file, or replace all of it."""
 
 from agent_tui.tools.base import Input
-from agent_tui.tools.files.disk import FilePath
+from agent_tui.tools.files.disk import NoNul
 from agent_tui.tools.files.editing import EditingTool, Revision
 from agent_tui.tools.files.line_ends import usual_end, with_ends_of
 
 
 class WriteInput(Input, frozen=True):
-    file_path: FilePath
+    file_path: NoNul
     content: str
 
 

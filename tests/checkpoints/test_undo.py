@@ -1,10 +1,12 @@
+import json
 import os
 import subprocess
+import threading
 import time
 
 import pytest
 
-from agent_tui.checkpoints import mirror
+from agent_tui.checkpoints import mirror, store
 from agent_tui.events.commands import Answer, Rewind, Submit
 from agent_tui.events.durable import CallFinished, Noticed, Prompted, Shown
 from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Idled, JobsChanged, Returned
@@ -49,14 +51,14 @@ async def test_undo_outside_git_previews_and_restores_what_commands_and_edits_di
     await session.say("/undo", answers="n")
     assert tree.state() == after
     assert listed(session) == {
-        "changed": "+0 −1",
+        "changed": "changed, +0 −1",
         "deleted": "created, +1 −0",
-        "kind": "folder",
+        "kind": "changed, folder",
         "kind/a/b": "deleted, +0 −1",
         "link": "deleted, link, +0 −1",
         "new/moved": "deleted, +0 −1",
         "old/moved": "created, +1 −0",
-        "run": "mode 755 → 644",
+        "run": "changed, mode 755 → 644",
         "sub/made": "deleted, +0 −1",
     }
     await session.say("/undo", answers="y")
@@ -141,7 +143,19 @@ async def test_a_change_beside_a_job_that_outlived_its_turn_may_be_the_users(ses
     tree.write({"notes": "mine"})
     await session.say("/undo", answers="y")
     assert tree.state() == {"notes": "mine"}
-    assert listed(session)["! notes"].startswith("the change may be yours")
+    assert listed(session)["! notes"].endswith("the change may be yours")
+
+
+async def test_a_hooks_formatting_is_undone_and_the_users_own_command_is_not(start, tree):
+    formatter = {"hooks": [{"type": "command", "command": "printf ' formatted' >> a"}]}
+    session = await start(
+        mode="acceptEdits", settings=json.dumps({"hooks": {"PostToolUse": [formatter]}})
+    )
+    await session.say("go", write("a", "1"), DONE)
+    await session.say("!touch mine")
+    assert tree.state() == {"a": "1 formatted", "mine": ""}
+    await session.say("/undo", answers="y")
+    assert tree.state() == {"mine": ""}
 
 
 async def test_a_file_saved_while_the_question_is_open_is_not_overwritten(session, tree):
@@ -154,7 +168,7 @@ async def test_a_file_saved_while_the_question_is_open_is_not_overwritten(sessio
     session.send(Answer(asked.id, "y"))
     await session.wait_for(Idled, since=since)
     assert tree.state() == {"a": "mine", "gone": "mine"}
-    assert "a: cannot be restored: it changed while you were deciding" in notice(session)
+    assert "a: not restored: it changed while you were deciding" in notice(session)
 
 
 async def test_ignored_files_are_covered_for_edits_but_not_for_commands(session, tree):
@@ -172,7 +186,7 @@ async def test_a_file_too_large_to_keep_is_named_and_never_deleted(session, proj
     await session.say("go", bash("mv big moved"), DONE)
     await session.say("/undo", answers="y")
     assert (project / "moved").exists()
-    assert listed(session)["big"].startswith("cannot be restored: it is over 16 MB")
+    assert listed(session)["big"].startswith("not restored: it is over 16 MB")
 
 
 async def test_undo_does_not_write_through_links_that_a_command_made(session, tree, tmp_path):
@@ -191,10 +205,28 @@ async def test_a_tree_too_large_to_cover_is_reported(session, tree, monkeypatch)
     monkeypatch.setattr(mirror, "MOST_FILES", 2)
     tree.write({"a": "0", "b": "0", "c": "0"})
     await session.say("go", bash("rm a"), write("d", "1"), DONE)
-    assert notice(session).startswith("/undo will not cover what commands change in this turn")
+    assert notice(session).startswith("For now, /undo does not cover what commands change")
     await session.say("/undo", answers="y")
     assert tree.state() == {"b": "0", "c": "0"}
     assert "Some changes by commands are unknown: the project has over 2 files" in notice(session)
+
+
+async def test_a_command_does_not_wait_for_a_slow_snapshot_past_the_deadline(
+    session, tree, monkeypatch
+):
+    def slow_entries(root):
+        release.wait()
+        return ()
+
+    release = threading.Event()
+    monkeypatch.setattr(store, "DEADLINE", 0)
+    monkeypatch.setattr(mirror, "entries", slow_entries)
+    try:
+        await session.say("go", bash("touch a"), DONE)
+    finally:
+        release.set()
+    assert tree.state() == {"a": ""}
+    assert "the snapshot of the project took over 0 s" in notice(session)
 
 
 async def test_commands_of_a_session_that_was_killed_are_reported_as_unknown(start, session):
@@ -218,7 +250,7 @@ async def test_old_snapshots_are_deleted_and_undo_says_so(start, session, tree):
     await session.say("/undo", answers="y")
     assert (tree.state(), listed(session)) == (
         {"a": "1"},
-        {"a": "cannot be restored: its copy has expired or is damaged"},
+        {"a": "not restored: its copy has expired or is damaged"},
     )
 
 
@@ -273,7 +305,7 @@ async def test_diff_shows_all_that_the_session_changed(session, tree):
     await session.say("/diff")
     table, _, *diffs = session.of(Shown)[-1].views
     assert list(table.rows) == [
-        ("a", "+1 −1"),
+        ("a", "changed, +1 −1"),
         ("sub/b", "created, +1 −0"),
     ]
     assert diffs == [

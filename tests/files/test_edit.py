@@ -23,6 +23,7 @@ async def test_an_edit_replaces_one_place_and_shows_its_diff(edit, project):
     ("before", "after"),
     [
         pytest.param(b"a\r\nb\r\nc\r\nd", b"a\r\nB\r\nB\r\nc\r\nd", id="crlf"),
+        pytest.param(b"a\rb\rc\r", b"a\rB\rB\rc\r", id="cr"),
         pytest.param(b"a\nb\r\nc\nd\r\n", b"a\nB\r\nB\nc\nd\r\n", id="mixed line ends"),
         pytest.param(b"\xef\xbb\xbfb\nc\n", b"\xef\xbb\xbfB\nB\nc\n", id="byte-order mark"),
         pytest.param(b"caf\xe9 \x93\nb\nc\x80", b"caf\xe9 \x93\nB\nB\nc\x80", id="windows-1252"),

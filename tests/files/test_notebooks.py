@@ -6,6 +6,8 @@ import nbformat
 import pytest
 from PIL import Image
 
+BROKEN = '{"cells": [{"outputs": [1]}]}'
+
 
 def notebook(minor):
     Image.new("RGB", (2, 2)).save(png := io.BytesIO(), "png")
@@ -29,7 +31,7 @@ def saved(content):
 
 
 async def test_a_notebook_is_read_with_its_outputs_and_images(session, write_tree):
-    write_tree({"a.ipynb": saved(notebook(5)), "broken.ipynb": "{oops"})
+    write_tree({"a.ipynb": saved(notebook(5)), "broken.ipynb": BROKEN})
     before, image, after = (await session.use("Read", file_path="a.ipynb")).content
     assert before["text"] == (
         '<cell id="id0" type="markdown">\n# Café\n</cell>\n'
@@ -37,7 +39,7 @@ async def test_a_notebook_is_read_with_its_outputs_and_images(session, write_tre
     )
     assert image["source"]["media_type"] == "image/png"
     assert after["text"] == "<output>\nBoom\n</output>\n</cell>"
-    assert (await session.use("Read", file_path="broken.ipynb")).content == "1→{oops"
+    assert (await session.use("Read", file_path="broken.ipynb")).content == f"1→{BROKEN}"
 
 
 @pytest.mark.parametrize(("minor", "prefix"), [(5, "id"), (2, "cell-")])

@@ -68,6 +68,7 @@ async def test_grep_finds_text_however_it_was_saved(grep, write_tree):
     for pattern in ("café", "^le .* noir$", "noir"):
         found = await grep(pattern, output_mode="content")
         assert found == [f"{codec}:1:le café noir" for codec in codecs]
+    assert (await grep(r"caf\b"))[0].startswith("No matches")
 
 
 async def test_grep_shows_nothing_that_a_rule_denies(grep, write_tree, project):
@@ -81,6 +82,7 @@ async def test_grep_answers_bad_input_quickly(grep, write_tree, project):
     write_tree({"long.txt": "x" * 3_000_000 + " --needle\n"})
     os.mkfifo(project / "pipe")
     assert await grep("--needle", output_mode="content") == [f"long.txt:1:{'x' * 500} (cut)"]
+    assert "multiline" in " ".join(await grep(r"x\ny"))
     assert "regex parse error" in (await grep("(open"))[0]
     assert await grep("x", path="pipe") == ["pipe is a pipe, not a regular file."]
 

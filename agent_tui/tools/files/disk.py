@@ -15,7 +15,7 @@ from agent_tui.tools.base import ToolError
 from agent_tui.tools.workspace import Workspace
 
 T = TypeVar("T")
-FilePath = Annotated[str, Meta(pattern="^[^\\x00]*$")]  # no system call takes a NUL
+NoNul = Annotated[str, Meta(pattern="^[^\\x00]*$")]  # no system call takes a NUL
 
 MB = 2**20
 SEARCH_SECONDS = 30

@@ -12,6 +12,7 @@ from agent_tui.system.text import Decoded, decode
 from agent_tui.tools.base import Call, InputT, Result, Tool, ToolError
 from agent_tui.tools.files.chunks import LARGEST
 from agent_tui.tools.files.disk import explained, read_whole, require_file, sized
+from agent_tui.tools.files.line_ends import with_line_feeds
 from agent_tui.tools.lsp import LanguageServers
 from agent_tui.tools.seen import SeenFiles
 from agent_tui.tools.workspace import Workspace
@@ -84,10 +85,12 @@ class EditingTool(Tool[InputT]):
     def _revised(self, args: InputT, name: str, old_data: bytes | None) -> _Plan:
         if (decoded := decode(old_data or b"")) is None:
             raise ToolError(f"{name} is not a text file.")
-        revision = self.revise(args, None if old_data is None else decoded.text)
-        data = _encode(revision.text, old_data or b"", decoded)
-        patch = Patch(*revision.shown or (decoded.text, revision.text))
-        return _Plan(old_data, decoded.text, data, revision, patch)
+        old_text = with_line_feeds(decoded.text)
+        revision = self.revise(args, None if old_data is None else old_text)
+        text = revision.text.replace("\n", "\r") if old_text != decoded.text else revision.text
+        data = _encode(text, old_data or b"", decoded)
+        patch = Patch(*revision.shown or (old_text, revision.text))
+        return _Plan(old_data, old_text, data, revision, patch)
 
 
 def _keep(plan: _Plan, workspace: Workspace) -> None:

@@ -9,6 +9,11 @@ def flatten(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
+def with_line_feeds(text: str) -> str:
+    """For a whole file whose lines end in carriage returns alone, as on the old Mac OS."""
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
 def usual_end(text: str) -> str:
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 

@@ -1,11 +1,15 @@
 """A search, and the records in which either searcher answers it."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 WIDEST = 500  # characters shown of one line
+LINE_FEEDS = {"\n", r"\n"}
+
+Found = dict[bytes, bytes]  # a file's path -> its lines of the answer
 
 
 class Query(Struct, frozen=True):
@@ -28,11 +32,17 @@ class Record(NamedTuple):
     text: bytes
 
 
-def parse(output: bytes, root: bytes) -> dict[bytes, list[Record]]:
-    """Lines of `path NUL number [sign text]`, as `rg --null` prints them, by file."""
-    found: dict[bytes, list[Record]] = {}
-    line = re.compile(b"^(" + re.escape(root) + rb"[^\0\n]*)\0(\d+)([:-]?)(.*)\n", re.MULTILINE)
-    for path, number, sign, text in line.findall(output):
-        record = Record(int(number), sign.decode(), text.removesuffix(b"\r"))
-        found.setdefault(path, []).append(record)
-    return found
+def tokens(pattern: str) -> list[str]:
+    """A regex's classes, escapes and other characters."""
+    return re.findall(r"(?s)\[(?:\\.|[^]\\])*\]|\\.|.", pattern)
+
+
+def by_file(output: bytes, root: bytes) -> Found:
+    """Divides lines of `path NUL number [sign text]`, as `rg --null` prints them."""
+    lines = b"(?m)^(" + re.escape(root) + rb"[^\0\n]*)\0.*\n(?:(?:--\r?\n)?\1\0.*\n)*+"
+    return {match[1]: match[0] for match in re.finditer(lines, output)}
+
+
+def records(lines: bytes) -> Iterator[Record]:
+    for match in re.finditer(rb"\0(\d+)([:-]?)(.*)", lines):
+        yield Record(int(match[1]), match[2].decode(), match[3].removesuffix(b"\r"))

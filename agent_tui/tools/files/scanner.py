@@ -17,9 +17,9 @@ import msgspec
 from agent_tui.system.files import entries
 from agent_tui.system.text import decode
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
-from agent_tui.tools.files.query import WIDEST, Query
+from agent_tui.tools.files.query import LINE_FEEDS, WIDEST, Query, tokens
 
-_PATIENCE = 2  # seconds of work on one piece of one file
+_PATIENCE = 0.5  # seconds of work on one piece of one file, and a second for each megabyte
 _TYPES = {
     "c": "c h",
     "cpp": "cpp cc cxx hpp hh hxx h",
@@ -71,6 +71,8 @@ def _fail(cause: str) -> NoReturn:
 
 
 def _compile(query: Query) -> re.Pattern[str]:
+    if not query.multiline and LINE_FEEDS & {*tokens(query.pattern)}:
+        _fail("a pattern that holds a line feed needs multiline")
     pattern = re.sub(r"\[:(\w+):\]", lambda m: _POSIX_CLASSES.get(m[1], m[0]), query.pattern)
     flags = re.MULTILINE | re.IGNORECASE * query.ignore_case | re.DOTALL * query.multiline
     warnings.simplefilter("ignore")
@@ -109,7 +111,7 @@ def _records(path: str, regex: re.Pattern[str], query: Query) -> Iterator[str]:
     passed = count = 0
     for piece in _pieces(path, query.multiline):
         text = piece.replace("\r\n", "\n")
-        signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE + len(text) / 1e6)
         hits = list(islice(_hits(text, regex, query), query.most))
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         count += len(hits)
@@ -137,6 +139,8 @@ def _hits(text: str, regex: re.Pattern[str], query: Query) -> Iterator[tuple[int
         end = found if (found := text.find("\n", last)) >= 0 else len(text)
         position = end + 1
         if query.multiline:
+            if match[0] and (parts or "\n" in match[0]):  # another may start on its last line
+                position = match.end()
             yield index, (match[0].removesuffix("\n") if parts else text[start:end]).split("\n")
         elif parts:
             yield from ((index, [part[0]]) for part in regex.finditer(text, start, end) if part[0])
@@ -146,6 +150,8 @@ def _hits(text: str, regex: re.Pattern[str], query: Query) -> Iterator[tuple[int
 
 def _with_context(hits: list[tuple[int, list[str]]], text: str, query: Query) -> list[Line]:
     shown = [(n, ":", line) for first, lines in hits for n, line in enumerate(lines, first)]
+    if not query.only_matching:
+        shown = list(dict.fromkeys(shown))
     if query.before or query.after:
         lines = text.removesuffix("\n").split("\n")
         matched = {index for index, _, _ in shown}

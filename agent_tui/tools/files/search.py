@@ -15,12 +15,10 @@ from agent_tui.system.text import decode
 from agent_tui.tools.base import ToolError
 from agent_tui.tools.files.chunks import LARGEST
 from agent_tui.tools.files.disk import MB, SEARCH_SECONDS, sized
-from agent_tui.tools.files.query import WIDEST, Query, Record, parse
-
-Found = dict[bytes, list[Record]]
+from agent_tui.tools.files.query import LINE_FEEDS, WIDEST, Found, Query, by_file, tokens
 
 _MOST_OUTPUT = 8 * MB
-_CAN_MATCH_ACCENTS = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[wWSDpPxu]|\[\^")
+_CAN_MATCH_ACCENTS = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[bBwWSDpPxu]|\[\^")
 
 
 async def search(query: Query) -> tuple[Found, bool]:
@@ -63,8 +61,7 @@ def _ripgrep(program: str, query: Query) -> list[str]:
         argv.append("--ignore-case")
     if query.multiline:
         argv += ["--multiline", "--multiline-dotall", f"--max-filesize={LARGEST}"]
-        tokens = re.findall(r"(?s)\[(?:\\.|[^]\\])*\]|\\.|.", pattern)
-        pattern = "".join(r"(?:\r?\n)" if token in ("\n", r"\n") else token for token in tokens)
+        pattern = "".join(r"(?:\r?\n)" if part in LINE_FEEDS else part for part in tokens(pattern))
     if query.type:
         argv.append(f"--type={query.type}")
     elif query.names:  # as a type, because --glob would override .gitignore
@@ -83,7 +80,7 @@ async def _run(argv: list[str], query: Query, stdin: bytes = b"") -> tuple[Found
     complaint = done.stderr.decode(errors="replace").strip()
     if done.code not in (0, 1) and not done.timed_out and (complaint or done.code < 0):
         raise ToolError(f"The search failed: {complaint[-2000:] or f'signal {-done.code}'}")
-    found = await sized(len(done.stdout), lambda: parse(done.stdout, os.fsencode(root)))
+    found = await sized(len(done.stdout), lambda: by_file(done.stdout, os.fsencode(root)))
     return found, not done.timed_out and len(done.stdout) < _MOST_OUTPUT
 
 
