@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent_tui.session.log import Log
+from agent_tui.settings import credentials
 from agent_tui.settings.values import Settings
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def launch(
     settings: Settings, *, resume: Path | None, pick: bool, prompt: str | None, demo: bool
 ) -> int:
     """Raises `SessionError` or `SettingsError` if the session cannot be opened."""
+    credentials.find(settings)  # a damaged file stops the start here, and is named
     with _keys_kept():
         gc.disable()  # start-up makes no garbage; the first frame turns it on again
         gc.set_threshold(10_000, 50)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, ClassVar
 
 from msgspec.structs import replace
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -52,6 +53,7 @@ class MainScreen(Screen[None]):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "answer", priority=True),
         Binding("escape,tab", "back"),
         Binding("shift+tab", "cycle_mode"),
         Binding("ctrl+c", "cancel"),
@@ -190,6 +192,11 @@ class MainScreen(Screen[None]):
         else:
             self._app.send(Interrupt())
             self._leave("Ctrl+C")
+
+    def action_answer(self) -> None:
+        """A waiting question comes before whatever Tab means in another pane."""
+        if self.composer.has_focus or not self.asking.open():
+            raise SkipAction
 
     def action_back(self) -> None:
         self.side.leave()

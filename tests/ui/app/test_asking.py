@@ -60,3 +60,15 @@ async def test_the_reason_for_a_call_stays_in_sight_above_its_question(launch, p
     await user.see(r"(?s)This is why.*Allow Write")
     await user.answer("y")
     await user.see(r"Done\.\n─")
+
+
+async def test_a_key_meant_for_the_inspector_answers_nothing(launch, project):
+    user = await launch()
+    await user.press("ctrl+o")
+    await user.until(lambda: user.main.side.has_focus_within)
+    user.api.add(Reply(tools=(write(project),)), Reply(text="Done."))
+    user.main.submit("go")
+    await user.see("Write needs approval.*Tab answer")
+    await user.press("n", "tab")
+    await user.answer("y")
+    await user.until((project / "a.txt").exists)
