@@ -56,9 +56,13 @@ class Places:
             return Place(written, written, (written, real))
         return Place(written, real, tuple({self.in_project(n): 0 for n in (written, real)}))
 
+    @property
+    def worktree_roots(self) -> list[str]:
+        return list(filter(None, self._worktrees.values()))
+
     def in_project(self, path: str) -> str:
-        for root in tuple(self._worktrees.values()):
-            if root and within(path, root):
+        for root in self.worktree_roots:
+            if within(path, root):
                 return self.project + path[len(root) :]
         return path
 

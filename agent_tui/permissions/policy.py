@@ -122,10 +122,7 @@ class Policy:
     def denied_paths(self, *, writes: bool = False) -> list[Path]:
         """The existing paths that Read (or Edit) denies cover. It walks folders: use a thread."""
         patterns = self._rules.deny.writes if writes else self._rules.deny.reads
-        if not patterns:
-            return []
-        roots = ["/", *filter(None, self._worktrees.values())]
-        found = (path for root in roots for path, _ in covered(patterns, self._places, root))
+        found = covered(patterns, self._places) if patterns else ()
         return sorted({Path(os.path.realpath(path)) for path in found if os.path.exists(path)})
 
     def domains(self, decision: Decision) -> list[str]:

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 
 from agent_tui.permissions.path_patterns import PathPatterns
 from agent_tui.permissions.places import Places
-from agent_tui.settings.values import Rule
+
+MAX_ENTRIES = 50_000  # that one verdict looks through
+_VIRTUAL = ("/proc", "/sys", "/dev")
 
 
 def entries(folder: str, enter: Callable[[str], bool]) -> Iterator[os.DirEntry[str]]:
@@ -22,13 +25,19 @@ def entries(folder: str, enter: Callable[[str], bool]) -> Iterator[os.DirEntry[s
             continue
 
 
-def covered(patterns: PathPatterns, places: Places, folder: str) -> Iterator[tuple[str, Rule]]:
-    """The topmost paths under `folder` that a rule covers."""
+def covered(patterns: PathPatterns, places: Places) -> Iterator[str]:
+    """The topmost paths that a rule covers: all in the working folders, and the nearest outside."""
+    working = {*places.working_folders, *places.worktree_roots}
 
     def enter(path: str) -> bool:
-        path = places.in_project(path)
-        return patterns.reaches_into(path) and not patterns.match(path)
+        name = places.in_project(path)
+        return (
+            path not in (*working, *_VIRTUAL)
+            and patterns.reaches_into(name)
+            and not patterns.match(name)
+        )
 
-    for entry in entries(folder, enter):
-        if rule := patterns.match(places.in_project(entry.path)):
-            yield entry.path, rule
+    walks: list[Iterator[os.DirEntry[str]]] = [entries(folder, enter) for folder in working]
+    if not patterns.match("/"):  # a rule against a whole tool must not hide the system itself
+        walks.append(islice(entries("/", enter), MAX_ENTRIES))
+    return (entry.path for entry in chain(*walks) if patterns.match(places.in_project(entry.path)))

@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent_tui.permissions.rules import parse_rule
+from agent_tui.permissions.shell.flow import Flow
 
 STAND_IN = """#!/bin/sh
 printf '%s\\0' "${{0##*/}}" "$PWD" "$@" "<end>" >> '{log}'
@@ -39,7 +40,12 @@ NESTS = [
     *("if ok; then {}; fi", "if {}; then ok; else ok; fi", "for f in a.py leak; do {}; done"),
     *("for i in 1 2; do {}; done", "cat <<E\n{}\nE\n:", "cat <<'E'\n{}\nE\n:", "echo '{}'"),
     *("cat <<E && {}\nx\nE\n:", "cat <<E | {}\nx\nE\n:", "echo ${{u:-$({})}}", "bash -c '{}'"),
-    *("[ -f $f ] && {}", "{{ {}; }} > new"),
+    *(
+        "case a in a) {};; *) ok;; esac",
+        "[ -f $f ] && {}",
+        "cat - <<E 2>&1 | {}\nx\nE\n:",
+        "{{ {}; }} > new",
+    ),
 ]
 NOISE = [*" \n\t\\'\"`$#(){}<>|&;=![]*-\r", "\\\n", "\\ ", "$(", "${", "<<E", "\nE\n", "é"]
 
@@ -101,16 +107,30 @@ class Bench:
         """The programs that ran, the files that `cat` was given, and those that changed."""
         self.log.write_bytes(b"")
         environment = {"PATH": str(self.programs), "HOME": os.environ["HOME"]}
-        # Reading its output to the end also waits for what it left in the background.
-        argv = [self.programs / "bash", "-c", command]
-        subprocess.run(argv, cwd=self.project, env=environment, input=b"", capture_output=True)
-        uses = [use.split("\0")[:-1] for use in self.log.read_text().split("<end>\0")[:-1]]
+        ended, held = os.pipe()  # its end waits for what the command left in the background
+        options = {"cwd": self.project, "env": environment, "input": b"", "pass_fds": [held]}
+        subprocess.run([self.programs / "bash", "-c", command], capture_output=True, **options)
+        os.close(held)
+        with open(ended) as pipe:
+            pipe.read()
+        records = os.fsdecode(self.log.read_bytes()).split("<end>\0")[:-1]
+        uses = self.uses = [record.split("\0")[:-1] for record in records]
         read = [Path(cwd, arg) for name, cwd, *args in uses if name == "cat" for arg in args]
         after = self.files()
         written = {path for path in after if after[path] != self.before.get(path)}
         for path in written:
             path.write_bytes(self.before[path]) if path in self.before else path.unlink()
         return {use[0] for use in uses}, {p.resolve() for p in read if os.path.isfile(p)}, written
+
+    def check_arguments(self, command):
+        """Where we claim to know every argument, bash passed exactly those."""
+        flow = Flow(command, str(self.project))
+        foreseen = [[arg.value for arg in part.argv] for part in flow.commands]
+        known = not any(
+            None in argv or "/dev/stdin" in argv or "/dev/stdout" in argv for argv in foreseen
+        )
+        if known and not flow.doubts and "*" not in command:
+            assert [use for use in self.uses if [use[0], *use[2:]] not in foreseen] == []
 
     def check(self, command):
         verdicts = {mode: judge.bash(command) for mode, judge in self.judges.items()}
@@ -120,6 +140,7 @@ class Bench:
             return
         ran, read, written = self.run(command)
         assert "evil" not in ran
+        self.check_arguments(command)
         if read_only:
             assert (ran - {"cat"}, written) == (set(), set())
         if "default" in allowed:

@@ -107,6 +107,7 @@ def test_what_could_hide_a_denied_command_asks_in_every_mode(judge):
     strict.expect("ask", hidden)
     assert all(strict.bash(command).binding for command in hidden)
     strict.expect("allow", ["git push $X", "echo git clean", "command -v git clean"])
+    strict.expect("allow", ["sudo echo git clean", "echo $((i + 1))", f"echo {'x' * 20_000}"])
     judge(mode="bypassPermissions").expect("allow", hidden)
 
 

@@ -64,12 +64,14 @@ ps aux | grep python
 printf '%s\n' a b
 cat <<'EOF' | wc -l⏎$(rm -rf x) `rm x`⏎EOF
 cat <<EOF⏎hello $USER⏎EOF
+cat - <<'EOF' 2>&1 | tail⏎text⏎EOF
 grep x <<< "some text"
 # a comment⏎ls # and another; rm x
 ls \⏎  -l
 echo 'a; rm x' "b && rm x" c\;d
 echo "two⏎lines $HOME"
 set -euo pipefail; ls
+case "$USER" in a|b*) ls;; *) pwd;; esac
 """
 
 
@@ -363,6 +365,8 @@ def test_commands_that_lose_work_are_marked_destructive(judge):
         "echo " + "x" * 10_000_000,
         "echo " + "{a,b}" * 100 + " > out",
         "for a in 1 2 3 4 5 6; do " * 20 + "ls" + "; done" * 20,
+        "a|" * 20_000,
+        "a)" * 20_000,
         "eval " * 1000 + "ls",
         "sudo " * 1000 + "ls",
         "a=x; " + "a=$a$a; " * 100 + "cat $a",

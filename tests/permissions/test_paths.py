@@ -218,6 +218,10 @@ def test_the_sandbox_learns_which_existing_paths_are_denied(judge, project, outs
     assert set(policy.denied_paths(writes=True)) >= {project / "src/a.py", project / "src/b.py"}
 
 
+def test_denying_the_read_tool_hides_the_project_but_not_the_system(judge, project):
+    assert {path.parent for path in judge(deny=["Read"]).policy.denied_paths()} == {project}
+
+
 def test_approved_edits_last_the_session_and_outside_reads_name_one_file(judge, outside):
     session = judge()
     edit, read = session.edit("src/a.py"), session.read(outside / "[a].txt")

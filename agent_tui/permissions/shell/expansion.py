@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from agent_tui.permissions.shell.nodes import Word
+from agent_tui.permissions.trees import MAX_ENTRIES
 
 # Quoted characters hide behind control codes, which no accepted line holds.
 _SPECIAL, _HIDDEN = "*?[]{},~", "\x01\x02\x03\x04\x05\x06\x07\x08"
@@ -17,7 +18,6 @@ _GLOB = re.compile(r"[*?]|\[.*\]", re.DOTALL)
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MAX_WORDS = 64
 _MAX_LENGTH = 10_000
-MAX_ENTRIES = 50_000
 
 
 class Arg(NamedTuple):
@@ -117,7 +117,7 @@ def _braces(text: str) -> list[str] | None:
     rest = _BRACES.sub("", text)
     if rest != text and re.search(r"[{}]", rest):
         return None
-    if re.search(r"\{.*(,|\.\.).*\}", re.sub(r"\{[\w-]*\}", "", rest), re.DOTALL):
+    if re.search(r",|\.\.", re.sub(r"\{[\w-]*\}", "", rest).partition("{")[2].rpartition("}")[0]):
         return None
     words = [""]
     for index, part in enumerate(_BRACES.split(text)):

@@ -24,6 +24,7 @@ _MAX_NESTING = 4  # of `bash -c` and `eval`
 _SETTERS = {"read", "export", "declare", "typeset", "local", "readonly", "unset", "printf"}
 _SETTERS |= {"mapfile", "readarray", "getopts", "let", "eval"}
 _RESERVED = {"{", "}", "!", "((", "if", "then", "do", "for", "while", "until", "case", "coproc"}
+_RESERVED |= {"shopt", "alias", "enable", "hash"}  # these change what later words mean
 
 State = dict[str, str]  # the variables whose values are known; PWD is the folder
 States = list[State]
@@ -47,6 +48,7 @@ class Flow:
     def __init__(self, line: str, cwd: str) -> None:
         self.commands: list[Command] = []
         self.doubts: list[str] = []
+        self.cautions: list[str] = []
         self.entered: list[str] = []  # folders that exist now, so we took `cd` to succeed
         self._expander = Expander()
         self._assigned: list[str] = []
@@ -57,6 +59,7 @@ class Flow:
     def _script(self, line: str, state: State) -> None:
         script = parse(line)
         self.doubts += script.doubts
+        self.cautions += script.cautions
         self._run(script.body, [state])
 
     def _run(self, node: Node, states: States) -> tuple[States, States]:
@@ -155,7 +158,7 @@ class Flow:
         self.commands.append(command)
         argv = command.argv
         if argv and (argv[0].value is None or argv[0].value in _RESERVED):
-            self.doubts.append(f"the program that `{subject[:60]}` runs is not known")
+            self.doubts.append(f"what `{subject[:60]}` makes the shell run is not known")
         scripts, commands = list(inner_scripts(argv)), list(inner_commands(argv))
         self._nesting += 1
         if None in scripts or ((scripts or commands) and self._nesting > _MAX_NESTING):

@@ -46,6 +46,7 @@ _ACTIONS = {
     "worktree": ("list",),
 }
 _PATCH = re.compile(r"-[puUcLW]$|--(patch|unified|cc|dd|word|color-words|binary|check|.*diff|func)")
+_HASH = re.compile(r"(?:^|(?<=\.\.))[0-9a-fA-F]{4,}(?=$|\.\.|\^)")
 _SUMMARY = "--stat --numstat --shortstat --name-only --name-status --quiet -s --no-patch"
 _DESTRUCTIVE = re.compile(
     r"reset .*--hard|clean (?!.*( -[a-z]*n|--dry-run))"
@@ -94,10 +95,8 @@ def describe(argv: Argv, cwd: str | None) -> Effects:
         effects.object(problem)
     _touch_operands(name, usage, folder, root)
     if root and shows:
-        hashes = [
-            a.value for a in usage.operands if re.fullmatch(r"[0-9a-fA-F]{4,}", a.value or "")
-        ]
-        query = None if effects.objection else _query(name, rest, hashes)
+        exact = not effects.objection and not usage.has("--diff-filter")
+        query = _query(name, rest) if exact else None
         effects.shows = Listing(query, folder, root)
     if name == "ls-files" and folder == cwd and all(o == "-z" for o, _ in usage.options):
         effects.prints_names = all(arg.value for arg in rest)
@@ -196,7 +195,7 @@ def _shows_content(name: str, usage: Usage) -> bool:
     return patch or name == "grep" or (name in ("diff", "show") and not usage.has(_SUMMARY))
 
 
-def _query(name: str, argv: Argv, hashes: list[str | None]) -> tuple[str, ...] | None:
+def _query(name: str, argv: Argv) -> tuple[str, ...] | None:
     """The same command, made to print only the names of the files that it would show."""
     words = [str(arg.value) for arg in argv[1:] if arg.value != "--graph"]
     if None in (arg.value for arg in argv):
@@ -204,7 +203,7 @@ def _query(name: str, argv: Argv, hashes: list[str | None]) -> tuple[str, ...] |
     if name == "grep":
         return ("git", "grep", "-l", "-z", "--full-name", *words)
     # A hash may name a file's content, which has no path to judge. The query then fails.
-    words = [f"{word}^{{commit}}" if word in hashes else word for word in words]
+    words = [_HASH.sub(r"\g<0>^{commit}", word) for word in words]
     end = words.index("--") if "--" in words else len(words)
     revisions, paths = words[:end], words[end:]
     operands = [word for word in revisions if not word.startswith("-")]

@@ -91,6 +91,9 @@ class ShellJudge:
             self.read_only = False
             rule = self._rules.deny.any_for_shell or self._rules.ask.any_for_shell
             rulings.append(guarded(subject, doubt, rule) if rule else asked(subject, doubt))
+        for caution in flow.cautions[:1]:
+            self.read_only = False
+            rulings.append(asked(subject, caution))
         if self._reshapes(flow):
             rulings.append(asked(subject, "it uses a folder that it also moves or removes"))
         for table in self._rules.restrictions:

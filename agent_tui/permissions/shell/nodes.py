@@ -50,8 +50,44 @@ class Loop(NamedTuple):
 
 
 Node = Simple | Sequence | Pipeline | Branches | Loop
+Token = str | Node  # an operator, or what it joins
 
 
 class Script(NamedTuple):
     body: Node
     doubts: tuple[str, ...]  # what we could not follow, and so could hide a command
+    cautions: tuple[str, ...] = ()  # what rules out running unasked, though every command is seen
+
+
+def last_command(tokens: list[Token]) -> Simple:
+    """The command that a redirection belongs to. A compound one gets a stand-in before it."""
+    last = tokens[-1]
+    if isinstance(last, Simple):
+        return last
+    command = Simple()
+    if isinstance(last, str):
+        tokens.append(command)
+    else:
+        tokens[-1] = Sequence([(";", command), (";", Branches([last]))])
+    return command
+
+
+def grouped(tokens: list[Token]) -> Node:
+    """Join commands by their operators, with bash's precedence."""
+    lists: list[Node] = []
+    steps: list[tuple[str, list[Node]]] = []
+    operator = ";"
+    for token in (*tokens, ";"):
+        if not isinstance(token, str):
+            if operator in ("|", "|&") and steps:
+                steps[-1][1].append(token)
+            else:
+                steps.append((operator, [token]))
+            operator = ";"
+        elif token in (";", "&") and steps:
+            chain = Sequence([(op, Pipeline(s) if s[1:] else s[0]) for op, s in steps])
+            lists.append(Pipeline([chain]) if token == "&" else chain)
+            steps = []
+        else:
+            operator = token
+    return lists[0] if len(lists) == 1 else Sequence([(";", node) for node in lists])

@@ -61,12 +61,13 @@ _VIEWERS = ("less", "more", "bat", "zcat", "source", ".")  # they read, and may 
 # Arguments that make a program only report something, joined by spaces.
 _REPORTS = {
     "date": r"((-u|--utc|-R|-I\w*|--iso-8601(=\w+)?|\+\S*|(-d |--date[= ])\S+)( |$))*",
+    "printenv": r"\w+( \w+)*",
     "hostname": r"(-[fsiI])?",
     "df": r"(-[hkmiTP]+ ?)*[\w./]*",
     "ps": r"(([auxwf]+|-[eAfauxwl]+|-[pou] [\w,%=]+|--sort[= ][\w%,+-]+)( |$))*",
     "command": r"-[vV]( \S+)+",
     "set": r"([-+][eux]*(o (pipefail|errexit|nounset)|[eux])( |$))+",
-    **dict.fromkeys(("python", "python3", "rustc", "pip", "pip3"), "--version|-V"),
+    **dict.fromkeys(("python", "python3", "pip", "pip3"), "--version|-V"),
     **dict.fromkeys(("node", "ruby", "npm"), "--version|-v"),
     **dict.fromkeys(("gcc", "clang", "make", "bash", "uv", "java"), "--version"),
 }

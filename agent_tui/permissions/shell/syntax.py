@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import tree_sitter_bash
-from tree_sitter import Language, Parser
 from tree_sitter import Node as Tree
 
+from agent_tui.permissions.shell.grammar import TooLarge, parse_tree
 from agent_tui.permissions.shell.nodes import (
     Branches,
     Loop,
@@ -21,51 +20,60 @@ from agent_tui.permissions.shell.nodes import (
     Script,
     Sequence,
     Simple,
+    Token,
     Word,
+    grouped,
+    last_command,
 )
 from agent_tui.permissions.shell.word_syntax import INERT_EXPANSION, WordReader, text_of
 
-MAX_LENGTH = 10_000
+_LONG = 10_000
 _MAX_DEPTH = 25
 _SPLIT = "bash may split its words otherwise than we do"
-_BASH = Language(tree_sitter_bash.language())
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")
 _BLANKS = re.compile(rb"(?:\\\n)*+(?:[ \t](?:[ \t]|\\\n)*+)?")
+_ARITHMETIC = re.compile(r"\$?\(\([\w $+*/%<>=!-]*\)\)")
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignments")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _CHAINS = ("list", "pipeline", "redirected_statement")
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&")
 _BLOCKS = ("do_group", "elif_clause", "else_clause", "compound_statement")
-_KEYWORDS = {"(", ")", "{", "}", "$(", "<(", ">(", "`", "!"} | set(
+_KEYWORDS = {"(", ")", "{", "}", "$(", "<(", ">(", "`", "!", ";;"} | set(
     "if then elif else fi while until do done".split()  # noqa: SIM905
 )
-
-Token = str | Node  # an operator, or what it joins
 
 
 @lru_cache(64)
 def parse(line: str) -> Script:
-    if len(line) > MAX_LENGTH:
-        return Script(Sequence([]), (f"it is longer than {MAX_LENGTH:,} characters",))
-    reader = _Reader(line.encode(errors="replace"))
-    root = Parser(_BASH).parse(reader.source).root_node
+    try:
+        source, tree = parse_tree(line)
+    except TooLarge as error:
+        return Script(Sequence([]), (str(error),))
+    reader, root = _Reader(source), tree.root_node
     if _CONTROL.search(line):
         reader.doubts.append("it holds control characters")
+    if len(line) > _LONG:
+        reader.cautions.append(f"it is longer than {_LONG:,} characters")
     if root.has_error:
         reader.doubts.append("it does not parse")
     reader.check_gap(0, root.start_byte, lines=True)
     reader.check_gap(root.end_byte, len(reader.source), lines=True)
-    return Script(reader.block(root.children), tuple(reader.doubts[:1]))
+    body = reader.block(root.children)
+    return Script(body, tuple(reader.doubts[:1]), tuple(reader.cautions[:1]))
 
 
 class _Reader:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.doubts: list[str] = []
+        self.cautions: list[str] = []
         self._depth = 0
 
     def _doubt(self, tree: Tree, command: Simple) -> None:
         """Note `tree` as not understood, but find what commands we can: a deny rule binds them."""
+        if _ARITHMETIC.fullmatch(text_of(tree)):
+            self.cautions.append("arithmetic on a variable can run a command that its value holds")
+            return
         self.doubts.append(f"it uses syntax that is not fully understood: {text_of(tree)[:60]}")
         pending = tree.children
         while pending:
@@ -85,12 +93,19 @@ class _Reader:
     def _children(self, trees: list[Tree], *, lines: bool = False) -> Iterator[Tree]:
         """`trees` less comments, checking that the parser skipped only blanks between them."""
         for index, tree in enumerate(trees):
-            if index:
+            if index and not self._follows_lost_dash(tree):
                 self.check_gap(trees[index - 1].end_byte, tree.start_byte, lines=lines)
             if tree.type != "comment":
                 yield tree
             elif not lines or self.source[: tree.start_byte][-1:] not in b" \t\n;":
                 self.doubts.append("bash may not take its # for a comment")
+
+    def _follows_lost_dash(self, tree: Tree) -> bool:
+        """The parser drops the `-` of `python - <<EOF`."""
+        if tree.type not in _REDIRECTS or not tree.parent or tree.parent.type not in _CHAINS:
+            return False
+        start = tree.prev_sibling.end_byte if tree.prev_sibling else tree.start_byte
+        return bool(re.fullmatch(rb" +- +", self.source[start : tree.start_byte]))
 
     def block(self, trees: list[Tree]) -> Node:
         if self._depth >= _MAX_DEPTH:
@@ -105,7 +120,7 @@ class _Reader:
                 tokens.append(";")
                 self._flatten(tree, tokens)
         self._depth -= 1
-        return _grouped(tokens)
+        return grouped(tokens)
 
     def _flatten(self, tree: Tree, tokens: list[Token]) -> None:
         """The parser's precedence is not bash's, so lists and pipelines are grouped afresh."""
@@ -118,7 +133,7 @@ class _Reader:
             elif tree.type in _OPERATORS:
                 tokens.append(tree.type)
             elif tree.type in _REDIRECTS:
-                pending += reversed(self._redirect(tree, _last_command(tokens)))
+                pending += reversed(self._redirect(tree, last_command(tokens)))
             else:
                 tokens.append(self._statement(tree))
 
@@ -141,6 +156,8 @@ class _Reader:
             return Loop(self._branches(children))
         elif kind == "for_statement" and children[0].type == "for" and not tree.has_error:
             return self._for(children)
+        elif kind == "case_statement" and not tree.has_error:
+            return self._case(children)
         else:
             self._doubt(tree, command)
         return command
@@ -163,6 +180,18 @@ class _Reader:
             values = [Word("$@", (Piece("unknown"),))]
         loop = Loop(self.block([body]), text_of(head[1]), tuple(values))
         return Sequence([(";", header), (";", loop)])
+
+    def _case(self, trees: list[Tree]) -> Node:
+        header = Simple()
+        _, subject, *rest = self._children(trees, lines=True)
+        self._words(header, [subject])
+        options: list[Node] = [header]
+        for item in rest[1:-1]:
+            parts = list(self._children(item.children, lines=True))
+            close = next((i for i, part in enumerate(parts) if part.type == ")"), 0)
+            self._words(header, [part for part in parts[:close] if part.is_named])
+            options.append(self.block(item.children[close + 1 :]))
+        return Branches(options)
 
     def _fill(self, command: Simple, trees: list[Tree]) -> None:
         words: list[Tree] = []
@@ -215,6 +244,8 @@ class _Reader:
     def _redirect(self, tree: Tree, command: Simple) -> list[Tree]:
         """Add a redirection. Returns the rest of the line, which a here-document's tree holds."""
         command.redirections.append(text_of(tree))
+        if self._follows_lost_dash(tree):
+            command.words.append(Word("-", (Piece("text", "-"),)))
         children = tree.children
         descriptor = text_of(children.pop(0)) if children[0].type == "file_descriptor" else ""
         if tree.has_error or not re.fullmatch("[0-9]?", descriptor):
@@ -253,45 +284,10 @@ class _Reader:
         ends_here = ends_here and self.source[trees[-1].end_byte :][:1] in b"\n"
         body = INERT_EXPANSION.sub("", "\n".join(lines))
         active = not (name and name[1]) and re.search(r"`|\$[(\[{]|\\\n", body)
-        if head.strip(" \t") or not ends_here or active or b"\n" in self._span(start, line_end):
+        one_line = b"\n" not in self.source[start.start_byte : line_end] and not head.strip(" \t")
+        if active or not (ends_here and one_line and self._ends_word(start)):
             for tree in (start, *rest[len(line) :]):
                 self._doubt(tree, command)
         while line and line[0].type not in (*_REDIRECTS, *_OPERATORS, "pipeline"):
             command.words += self._words(command, [line.pop(0)])
         return line
-
-    def _span(self, tree: Tree, end: int) -> bytes:
-        return self.source[tree.start_byte : end]
-
-
-def _last_command(tokens: list[Token]) -> Simple:
-    """The command that a redirection belongs to. A compound one gets a stand-in before it."""
-    last = tokens[-1]
-    if isinstance(last, Simple):
-        return last
-    command = Simple()
-    if isinstance(last, str):
-        tokens.append(command)
-    else:
-        tokens[-1] = Sequence([(";", command), (";", Branches([last]))])
-    return command
-
-
-def _grouped(tokens: list[Token]) -> Node:
-    lists: list[Node] = []
-    steps: list[tuple[str, list[Node]]] = []
-    operator = ";"
-    for token in (*tokens, ";"):
-        if not isinstance(token, str):
-            if operator in ("|", "|&") and steps:
-                steps[-1][1].append(token)
-            else:
-                steps.append((operator, [token]))
-            operator = ";"
-        elif token in (";", "&") and steps:
-            chain = Sequence([(op, Pipeline(s) if s[1:] else s[0]) for op, s in steps])
-            lists.append(Pipeline([chain]) if token == "&" else chain)
-            steps = []
-        else:
-            operator = token
-    return lists[0] if len(lists) == 1 else Sequence([(";", node) for node in lists])

@@ -12,9 +12,8 @@ from agent_tui.permissions.path_patterns import PathPatterns
 from agent_tui.permissions.places import Place, within
 from agent_tui.permissions.rulings import Ruling, asked, guarded, ruled
 from agent_tui.permissions.shell.effects import WRITES, Listing, Touch
-from agent_tui.permissions.shell.expansion import MAX_ENTRIES
 from agent_tui.permissions.shell.wrappers import FROM_INPUT
-from agent_tui.permissions.trees import entries
+from agent_tui.permissions.trees import MAX_ENTRIES, entries
 from agent_tui.system.secrets import child_environment
 
 QUERY_SECONDS = 2
@@ -62,10 +61,11 @@ class TouchJudge:
         if (touch.kind != "list" or is_folder) and (objection := self._files.read_objection(place)):
             yield objection
             return
-        if not covered and not self._places.is_working(place, self._files.cwd):
+        working = self._places.is_working(place, self._files.cwd)
+        if not covered and not working:
             yield self._files.read_by_default(place)
         subject = self._files.subject("search", place)
-        if touch.kind == "list" or not is_folder or self._sandboxed:
+        if touch.kind == "list" or not is_folder or (self._sandboxed and working):
             return
         if self._places.holds_secret(place.real):
             yield guarded(subject, "it holds a file with an API key")

@@ -106,7 +106,7 @@ def _wrapped(program: str, args: Argv) -> Argv:
 
 
 def inner_commands(argv: Argv) -> Iterator[Argv]:
-    """What a runner might run. Its options are not known, so any word may start the command."""
+    """What a runner might run. A word after an option may be its value, or the command."""
     program = os.path.basename(program_of(argv))
     if program == "find":
         for start, arg in enumerate(argv):
@@ -115,9 +115,12 @@ def inner_commands(argv: Argv) -> Iterator[Argv]:
                 end = next((i for i, a in enumerate(rest) if a.value in (";", "+")), len(rest))
                 yield tuple(FROM_INPUT if "{}" in (a.value or "") else a for a in rest[:end])
     elif program in RUNNERS and not (program == "command" and _only_looks_up(argv)):
-        for start, arg in enumerate(argv[1:12], 1):
-            if not (arg.value or "").startswith("-"):
+        operands = 2 if program in ("flock", "chroot", "timeout") else 1
+        for start, arg in enumerate(argv[1:20], 1):
+            if operands and not (arg.value or "").startswith("-"):
                 yield (*argv[start:], FROM_INPUT) if program == "xargs" else argv[start:]
+                after_option = re.fullmatch(r"--?[A-Za-z][a-zA-Z-]*", argv[start - 1].value or "")
+                operands -= not after_option and not _ASSIGNMENT.match(arg.source)
 
 
 def _only_looks_up(argv: Argv) -> bool:
