@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class Places:
         self.settings = settings
         self._own_files = own_files
         self._worktrees = worktrees  # each other folder that a conversation works in -> its root
+        self._resolve = lru_cache(1024)(os.path.realpath)
 
     def visit(self, cwd: Path) -> None:
         """Note a conversation's folder, so that the project's rules hold in a worktree of it."""
@@ -114,7 +115,14 @@ class Places:
         return {path.lower() for path in paths if not within(self.project, path)}
 
     def is_secret(self, path: str) -> bool:
-        return path.lower() in self._keys or bool(_PROCESS_SECRETS.fullmatch(path))
+        stored = any(within(path.lower(), key) for key in self._keys)
+        return stored or bool(_PROCESS_SECRETS.fullmatch(path))
+
+    def leads_to_secret(self, path: str) -> bool:
+        """`is_secret` for each of many files, which share a few folders."""
+        folder, name = os.path.split(path)
+        link = os.path.islink(path)
+        return self.is_secret(os.path.realpath(path) if link else f"{self._resolve(folder)}/{name}")
 
     def holds_secret(self, folder: str) -> bool:
         keys = (key for key, path in self._keys.items() if os.path.exists(path))
@@ -122,14 +130,6 @@ class Places:
 
     @cached_property
     def _keys(self) -> dict[str, str]:
-        files = (credentials.location(), claude_folder() / ".credentials.json")
-        return {path.lower(): path for path in _both_spellings(files)}
-
-    def leads_to_secret(self, path: str) -> bool:
-        """`is_secret` for each of many files: it follows links only where that can matter."""
-        suspect = path.lower().endswith(self._secret_names) or os.path.islink(path)
-        return suspect and self.is_secret(os.path.realpath(path))
-
-    @cached_property
-    def _secret_names(self) -> tuple[str, ...]:
-        return ("/environ", "/mem", *map(os.path.basename, self._keys))
+        ours = (credentials.location(), data_folder() / "mcp")
+        theirs = (claude_folder() / ".credentials.json", Path.home() / ".config/anthropic")
+        return {path.lower(): path for path in _both_spellings((*ours, *theirs))}

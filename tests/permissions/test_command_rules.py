@@ -174,6 +174,7 @@ def test_each_part_has_a_finding_with_its_rule_and_file(judge):
         ("git push --force", ["Bash(git push --force)"]),
         ("rg --pre x y", ["Bash(rg --pre x y)"]),
         ("pytest > log.txt", ["Bash(pytest *)", "Edit(./log.txt)"]),
+        ("x=a; rm $x", ["Bash(x=a; rm $x)"]),
         ("cat $FILE | wc -l", ["Bash(cat $FILE | wc -l)"]),
     ],
 )
@@ -204,6 +205,18 @@ def test_sandboxed_commands_run_unasked_while_rules_still_bind(judge):
     boxed.expect("ask", ["git push", "echo x > .git/config", "rm -rf ."])
     boxed.expect("deny", ["make; curl x"])
     judge(sandboxed=True, mode="plan").expect("ask", ["make"])
+
+
+def test_ask_rules_for_files_bind_in_the_sandbox_which_hides_only_denied_ones(judge):
+    commands = ["cat $X", "grep -r text ."]
+    judge(sandboxed=True, deny=["Read(.env)"]).expect("allow", commands)
+    judge(sandboxed=True, ask=["Read(.env)"]).expect("ask", commands)
+
+
+def test_a_verdict_with_very_many_parts_keeps_the_strictest(judge):
+    verdict = judge(deny=["Bash(rm *)"]).bash("".join(f"echo {n}; " for n in range(300)) + "rm x")
+    subjects = [finding.subject for finding in verdict.findings]
+    assert (len(subjects), subjects[0], subjects[-1]) == (101, "rm x", "201 more parts")
 
 
 def test_an_excluded_command_is_found_in_any_part(judge):

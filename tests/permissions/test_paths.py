@@ -2,6 +2,7 @@
 
 import subprocess
 
+import msgspec
 import pytest
 
 from agent_tui.settings import credentials
@@ -83,6 +84,8 @@ def test_odd_paths_get_a_verdict(judge, project):
     (project / "loop").symlink_to("loop")
     for path in ("loop/x", "a\0b", "x" * 5000, "a/" * 3000, "caf\udce9"):
         assert judge(deny=["Read(.env)"]).read(path).decision == "allow"
+    verdict = judge().read("../caf\udce9")
+    assert "caf\ufffd".encode() in msgspec.json.encode(verdict)
 
 
 def test_rules_for_one_file_tool_bind_its_family(judge, project, outside):

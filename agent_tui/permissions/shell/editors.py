@@ -1,6 +1,7 @@
 """Programs that change the files that they are given."""
 
 import os
+from pathlib import Path
 
 from agent_tui.permissions.shell.effects import HERE, UNKNOWN_PROGRAM, Effects, Kind, Touch, Usage
 from agent_tui.permissions.shell.expansion import Arg
@@ -53,9 +54,11 @@ def _copy(kind: Kind, usage: Usage, cwd: str | None) -> None:
     effects.touch(kind, sources)
     if kind == "remove":  # under its new name, a denied file could be read
         effects.touch("search", sources)
-    if target.value is None or cwd is None or not _is_folder(target, cwd):
+    if cwd is None or not _is_folder(target, cwd):
         effects.touch("replace", [target])
-    # Even if the target is no folder now, an earlier command may make it one.
+        if not sources[1:] and not (target.value or "").endswith("/"):
+            # An earlier command may yet make it a folder, and protected names start with a dot.
+            sources = [s for s in sources if Path(s.value or "").name.startswith(".")]
     for source in sources:
         touch = _inside(target, source)
         effects.touches.append(touch)

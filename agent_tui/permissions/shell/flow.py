@@ -109,8 +109,9 @@ class Flow:
         args = [arg for word in node.values for arg in self._expander.arguments(word, state)]
         values = [arg.value for arg in args] if 0 < len(args) <= _MAX_ROUNDS else [None]
         if node.variable:
-            header = f"for {node.variable} in {' '.join(word.source for word in node.values)}"
-            self._add(header, (Arg(None, f"{node.variable}=", assigns=True),), state)
+            words = " ".join(word.source for word in node.values)
+            assignment = Arg(None, f"{node.variable}=({words})", assigns=True)
+            self._add(f"for {node.variable} in {words}", (assignment,), state)
         while True:
             assigned = len(self._assigned)
             for value in values:

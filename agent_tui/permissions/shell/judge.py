@@ -189,7 +189,10 @@ class ShellJudge:
         # A prefix rule for a known program would also allow the options that made it ask.
         broad = effects.objection == UNKNOWN_PROGRAM and not effects.touches
         broad = broad and not effects.destructive and not effects.needs_exact_rule
-        suggestion = (broad and prefix_rule(argv)) or exact_rule(_as_written(argv))
+        text = _as_written(argv)
+        # `rm $x` means what the rest of its line makes it mean, so only that line is proposed.
+        exact = "" if re.search(r"[$`]", text) else exact_rule(text)
+        suggestion = (broad and prefix_rule(argv)) or exact
         return asked(command.subject, effects.objection or "it changes files", suggestion)
 
     def _reshapes(self, flow: Flow) -> bool:

@@ -16,7 +16,7 @@ from agent_tui.permissions.shell.wrappers import FROM_INPUT
 from agent_tui.permissions.trees import MAX_ENTRIES, entries
 from agent_tui.system.secrets import child_environment
 
-QUERY_SECONDS = 2
+_QUERY_SECONDS = 3
 _SOURCES = ("-", "/dev/null", "/dev/stdin", "/dev/zero", "/dev/random", "/dev/urandom")
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _SPLITS = re.compile(r"""[\s'"\\]|/-""")  # a name that xargs would not pass on as one file
@@ -28,14 +28,16 @@ class TouchJudge:
     def __init__(self, files: FileJudge, *, sandboxed: bool) -> None:
         self._files = files
         self._places = files.places
-        self._sandboxed = sandboxed  # denied files are then out of the command's sight
+        self._sandboxed = sandboxed
         self._entries_left = MAX_ENTRIES
         self._queries_left = 4
         self.loses_data = False
         self.changed: list[tuple[Touch, str]] = []  # each write, with its real path
 
-    def _restrictions(self, *, writes: bool) -> list[PathPatterns]:
-        tables = self._files.rules.restrictions
+    def _restrictions(self, *, writes: bool, unhidden: bool = False) -> list[PathPatterns]:
+        """Those that we must look out for. The sandbox sees to denies, unless `unhidden`."""
+        rules = self._files.rules
+        tables = (rules.ask,) if self._sandboxed and not unhidden else rules.restrictions
         return [patterns for t in tables if (patterns := t.writes if writes else t.reads)]
 
     @staticmethod
@@ -45,8 +47,6 @@ class TouchJudge:
     def judge(self, touch: Touch, cwd: str | None, *, covered: bool) -> Iterator[Ruling]:
         """`covered`: the command's own approval stands for its files, unless a rule objects."""
         value = touch.arg.value
-        if self.is_void(touch):
-            return
         if value is None or (cwd is None and not value.startswith("/")):
             yield from self._unknown(touch, covered)
             if value is None:
@@ -64,13 +64,14 @@ class TouchJudge:
         working = self._places.is_working(place, self._files.cwd)
         if not covered and not working:
             yield self._files.read_by_default(place)
-        subject = self._files.subject("search", place)
-        if touch.kind == "list" or not is_folder or (self._sandboxed and working):
+        if touch.kind == "list" or not is_folder:
             return
-        if self._places.holds_secret(place.real):
+        subject = self._files.subject("search", place)
+        if self._places.holds_secret(place.real) and not self._sandboxed:
             yield guarded(subject, "it holds a file with an API key")
         elif touch.kind == "search":
-            yield from self._beneath(touch, place, subject, self._restrictions(writes=False))
+            restrictions = self._restrictions(writes=False, unhidden=not working)
+            yield from self._beneath(touch, place, subject, restrictions)
 
     def _unknown(self, touch: Touch, covered: bool) -> Iterator[Ruling]:
         writes = touch.kind in WRITES
@@ -78,7 +79,7 @@ class TouchJudge:
         restrictions = self._restrictions(writes=writes)
         if writes and self._files.mode == "plan":
             yield guarded(subject, "plan mode changes no files")
-        elif restrictions and touch.kind != "list" and not self._sandboxed:
+        elif restrictions and touch.kind != "list":
             yield guarded(subject, "it could be a restricted path", restrictions[0].rules[0])
         elif not covered or touch.kind != "list":
             yield asked(subject, "only running it would tell the path")
@@ -100,7 +101,7 @@ class TouchJudge:
                 yield guarded(subject, "it is a system, home or working folder, or holds one")
             elif self._places.holds_control(place):
                 yield guarded(subject, "it holds a protected path")
-            elif not self._sandboxed:
+            else:
                 yield from self._beneath(touch, place, subject, self._restrictions(writes=True))
 
     def _beneath(
@@ -142,7 +143,7 @@ class TouchJudge:
 
     def shown(self, listing: Listing, subject: str) -> Iterator[Ruling]:
         """Objections to the files that git or rg would pick out by itself."""
-        restrictions = self._restrictions(writes=False)
+        restrictions = self._restrictions(writes=False, unhidden=True)  # git keeps copies
         if not restrictions and not listing.splits:
             return
         self._queries_left -= 1
@@ -203,7 +204,7 @@ def _run(listing: Listing) -> set[str] | None:
             env=child_environment({"GIT_OPTIONAL_LOCKS": "0"}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=QUERY_SECONDS,
+            timeout=_QUERY_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
