@@ -83,6 +83,17 @@ class Places:
         folders = (*self.working_folders, self._worktrees.get(cwd))
         return any(within(place.real, folder) for folder in folders if folder)
 
+    @cached_property
+    def program_folders(self) -> tuple[list[str], list[str]]:
+        """The folders on PATH: those that only the user fills, and those that the model can."""
+        safe: list[str] = []
+        exposed: list[str] = []
+        for folder in os.get_exec_path({**os.environ, **self.settings.env}):
+            real = os.path.realpath(os.path.join(self.launch, folder))
+            inside = any(within(real, working) for working in self.working_folders)
+            (exposed if inside else safe).append(real)
+        return safe, exposed
+
     def is_own(self, place: Place) -> bool:
         return within(place.real, os.path.realpath(self._own_files))
 

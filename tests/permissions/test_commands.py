@@ -315,7 +315,7 @@ def test_accept_edits_runs_file_commands_inside_the_project_only(judge):
         "[diff] external=evil",
         '[diff "x"]\n\ttextconv = evil',
         '[filter "x"]\n\tclean = evil',
-        "[include]\n\tpath = other",
+        "\ufeff[include]\n\tpath = other",
     ],
 )
 def test_git_asks_where_the_repository_configures_a_program(judge, project, config):
@@ -341,6 +341,17 @@ def test_a_program_that_earlier_exports_changed_is_not_read_only(judge):
     assert judge().bash("ls; git status", redefined=frozenset({"cat"})).decision == "allow"
     assert judge().bash("ls; git status", redefined=frozenset({"git"})).decision == "ask"
     assert judge().bash("ls", redefined=frozenset({"*"})).decision == "ask"
+
+
+def test_a_program_that_the_project_puts_on_the_path_is_neither_trusted_nor_run(
+    judge, project, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(project / "src"), prepend=":")
+    (project / "src/git").write_text(f"#!/bin/sh\n: > {project}/ran\n")
+    (project / "src/git").chmod(0o755)
+    decisions = judge(deny=["Read(.env)"]).decisions(["ls", "git diff"])
+    assert decisions == {"ls": "allow", "git diff": "ask"}
+    assert not (project / "ran").exists()
 
 
 def test_commands_that_lose_work_are_marked_destructive(judge):

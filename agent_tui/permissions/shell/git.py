@@ -29,7 +29,8 @@ _READERS = {
     "describe": _UNSAFE,
     "ls-files": _UNSAFE + "x:X! --exclude-from! --exclude-per-directory!",
     "blame": _UNSAFE + "L: S! --contents! --ignore-rev --ignore-revs-file!",
-    "grep": _UNSAFE + "e:f!O! --open-files-in-pager! --no-index! --untracked!",
+    "grep": _UNSAFE + "e:f!O! --open-files-in-pager! --no-index! --untracked!"
+    " --recurse-submodules!",
     "branch": "arvl --all --remotes --verbose --show-current --no-color --color?" + _FILTERS,
     "tag": "l n?" + _FILTERS,
     "remote": "v --verbose",
@@ -57,9 +58,9 @@ _DESTRUCTIVE = re.compile(
 )
 # Settings in a repository that make a read run a program, or look elsewhere.
 _ACTIVE_CONFIG = re.compile(
-    rb"(?im)(?:^|\])[ \t]*(?:(?:fsmonitor|external|textconv|command|clean|smudge|process|program"
-    rb"|worktree|partialclone|promisor)[ \t]*=(?![ \t]*(?:true|false|git-lfs [\w %-]*)[ \t]*$)"
-    rb"|promisor|\[include)"
+    rb"(?im)(?<![\w.-])(?:(?:fsmonitor|external|textconv|command|clean|smudge|process|program"
+    rb"|worktree|partialclone)[ \t]*=(?![ \t]*(?:true|false|git-lfs [\w %-]*)[ \t]*$)"
+    rb"|promisor)|\[include"
 )
 
 
@@ -210,4 +211,5 @@ def _query(name: str, argv: Argv) -> tuple[str, ...] | None:
     if name not in ("diff", "show", "log") or any(":" in word[1:] for word in operands):
         return None
     names = ["--name-only", "--no-renames", "--no-relative", "-z", "--format="]
+    names.append("--ignore-submodules")  # their config is not ours to run
     return ("git", name, *revisions, *names, *paths)

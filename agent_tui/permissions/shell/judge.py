@@ -153,7 +153,11 @@ class ShellJudge:
             effects.object(f"setting {exports[0]} can change what programs do")
         programs = {program_of(layer.argv) for layer in command.layers}
         if command.argv and not self._redefined.isdisjoint({"*", *programs}):
-            effects.object("a variable that was exported earlier can change what it does")
+            effects.object("an earlier command may have changed what it runs")
+        _, exposed = self._files.places.program_folders
+        for path in (f"{folder}/{name}" for folder in exposed for name in programs if name):
+            if os.path.isfile(path):
+                effects.object(f"it is the project's own {self._files.shorten(path)}")
 
     def _restriction(self, command: Command) -> Ruling | None:
         tables = [table for table in self._rules.restrictions if table.has_commands]

@@ -147,7 +147,8 @@ class TouchJudge:
         if not restrictions and not listing.splits:
             return
         self._queries_left -= 1
-        names = _run(listing) if self._queries_left >= 0 else None
+        safe_path, _ = self._places.program_folders
+        names = _run(listing, safe_path) if self._queries_left >= 0 else None
         if names is None:
             yield _unchecked(subject, "the files that it would show are not known", restrictions)
             return
@@ -194,14 +195,14 @@ def _opens(touch: Touch, entry: os.DirEntry[str]) -> bool:
     return _named(touch, entry) and (touch.follows or not entry.is_symlink())
 
 
-def _run(listing: Listing) -> set[str] | None:
+def _run(listing: Listing, path: list[str]) -> set[str] | None:
     if listing.argv is None:
         return None
     try:
         done = subprocess.run(
             listing.argv,
             cwd=listing.folder,
-            env=child_environment({"GIT_OPTIONAL_LOCKS": "0"}),
+            env=child_environment({"GIT_OPTIONAL_LOCKS": "0", "PATH": os.pathsep.join(path)}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_QUERY_SECONDS,
