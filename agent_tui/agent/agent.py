@@ -27,9 +27,9 @@ from agent_tui.session.log import Log
 from agent_tui.settings.values import Settings, SettingsError
 from agent_tui.tools.agent import AgentTool
 from agent_tui.tools.base import AnyTool, Halt
+from agent_tui.tools.files.seen import SeenFiles
 from agent_tui.tools.jobs import Jobs
 from agent_tui.tools.registry import TOOLS
-from agent_tui.tools.seen import SeenFiles
 from agent_tui.tools.skill import SkillTool
 from agent_tui.tools.workspace import Workspace
 

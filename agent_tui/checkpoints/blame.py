@@ -1,7 +1,7 @@
 """Who made each difference between two snapshots: a command, an edit tool or the user.
 
 The evidence is a file's change time, which no program can set, against the times when
-commands were running.
+commands were running. Wherever undoing a change might destroy the user's work, it is "unsure".
 """
 
 import os
@@ -16,6 +16,7 @@ from agent_tui.checkpoints.journal import Changed
 from agent_tui.checkpoints.mirror import Snapshot, coarseness
 from agent_tui.checkpoints.versions import FOLDER, Version, is_direct
 
+_BRIEF = 10 * 10**9  # nanoseconds; while a longer command runs, people go back to their editor
 _COARSE_CLOCK = 5  # CLOCK_REALTIME_COARSE, which Python does not name
 
 
@@ -36,12 +37,16 @@ class Window:
     def holds(self, ctime: int) -> bool:
         return self.start - coarseness(ctime) <= ctime <= (self.end or ctime)
 
+    @property
+    def brief(self) -> bool:
+        return self.end is not None and not self.lingering and self.end - self.start <= _BRIEF
+
 
 class Write(NamedTuple):
     """One of our own, by an edit tool or by undo."""
 
     change: Changed
-    found_ctime: int  # of the file that it replaced
+    found: os.stat_result  # of the file that it replaced
     began: int
     done: int
 
@@ -71,12 +76,30 @@ class _Gap(NamedTuple):
     since: int
     until: int
     ctime: int
+    mtime: int = 0  # when the content that it leads to was written
     of_folder: bool = False  # then `ctime` may be of a later change, to another of its entries
 
 
 def unexplained(old: Snapshot, new: Snapshot, activity: Activity) -> list[Changed]:
     """The changes from `old` to `new` that are not our own writes."""
-    blamed = (_blame(gap, activity) for gap in _gaps(old, new, activity.writes))
+    gaps = list(_gaps(old, new, activity.writes))
+    known = [*(gap.before for gap in gaps), *(write.change.after for write in activity.writes)]
+    restorable = {version.digest for version in known if version}
+    unhidden = tuple(
+        path.removesuffix(b".gitignore")
+        for path, entry in old.entries.items()
+        if path.endswith(b"/.gitignore")
+        if path not in new.entries or new.entries[path].version != entry.version
+    )
+
+    def is_only_copy(gap: _Gap) -> bool:
+        """Of something older: moved here from where no snapshot looks, or no longer ignored."""
+        if gap.after is None or not gap.mtime or gap.after.digest in restorable:
+            return False
+        written = any(window.holds(gap.mtime) for window in activity.windows)
+        return not written or (gap.before is None and gap.path.startswith(unhidden))
+
+    blamed = (_blame(gap, activity, sure=not is_only_copy(gap)) for gap in gaps)
     return [change for change in blamed if change]
 
 
@@ -91,9 +114,10 @@ def _gaps(old: Snapshot, new: Snapshot, writes: list[Write]) -> Iterator[_Gap]:
     for path in touched | gone | written.keys():
         first, last = old.entries.get(path), new.entries.get(path)
         state, since = first.version if first else None, old.began
-        for change, found_ctime, _, _ in written.get(path, ()):
+        for change, found, _, _ in written.get(path, ()):
             if change.before != state and (first or last):
-                yield _Gap(path, state, change.before, since, change.at, found_ctime)
+                times = since, change.at, found.st_ctime_ns, found.st_mtime_ns
+                yield _Gap(path, state, change.before, *times)
             state, since = change.after, change.at
 
         gap = _Gap(path, state, last.version if last else None, since, new.began, 0)
@@ -105,8 +129,10 @@ def _gaps(old: Snapshot, new: Snapshot, writes: list[Write]) -> Iterator[_Gap]:
         elif last.ctime < old.began and (source := sources.get(last.inode)):
             # It moved with its folder, which leaves its own time as it was.
             yield gap._replace(ctime=_folder_time(source, old, new), of_folder=True)
+        elif last.version == FOLDER:
+            yield gap._replace(ctime=last.ctime, of_folder=True)
         else:
-            yield gap._replace(ctime=last.ctime, of_folder=last.version == FOLDER)
+            yield gap._replace(ctime=last.ctime, mtime=last.mtime)
 
 
 def _folder_time(path: bytes, old: Snapshot, new: Snapshot) -> int:
@@ -117,20 +143,19 @@ def _folder_time(path: bytes, old: Snapshot, new: Snapshot) -> int:
     return new.root_ctime
 
 
-def _blame(gap: _Gap, activity: Activity) -> Changed | None:
-    path, before, after, since, until, ctime, of_folder = gap
+def _blame(gap: _Gap, activity: Activity, *, sure: bool) -> Changed | None:
+    path, before, after, since, until, ctime, _, of_folder = gap
     windows = [w for w in activity.windows if w.start < until and since <= (w.end or until)]
     if not windows:
         return None
     culprits = [window for window in windows if window.holds(ctime)]
-    sure = True
     if not culprits and of_folder:
         culprits = [window for window in windows if window.start <= ctime]
-        sure = any(write.began <= ctime <= write.done for write in activity.writes)
+        sure &= any(write.began <= ctime <= write.done for write in activity.writes)
     if not culprits:
         meanwhile = since <= ctime < until
         return Changed(windows[-1].seq, until, path, before, after, "user") if meanwhile else None
-    sure &= any(window.end and not window.lingering for window in culprits)
+    sure &= any(window.brief for window in culprits)
     # The last of the culprits finished the change, and any of the commands may have begun it.
     at = max(since + 1, culprits[-1].start)
     by: Literal["session", "unsure"] = "session" if sure else "unsure"

@@ -32,6 +32,7 @@ class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     version: Version
     inode: int
     size: int
+    mtime: int
     ctime: int
     settled: bool  # a later write is sure to move `ctime`
     offset: int = 0  # in the pack
@@ -139,7 +140,16 @@ class Mirror:
             offset, length = os.lseek(pack, 0, os.SEEK_CUR) - len(packed), len(packed)
         ctime = status.st_ctime_ns
         settled = ctime + coarseness(ctime) + _TICK < began
-        return Entry(version, status.st_ino, status.st_size, ctime, settled, offset, length)
+        return Entry(
+            version,
+            status.st_ino,
+            status.st_size,
+            status.st_mtime_ns,
+            ctime,
+            settled,
+            offset,
+            length,
+        )
 
     def _check_closing(self) -> None:
         if self._closing.is_set():

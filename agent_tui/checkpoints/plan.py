@@ -47,6 +47,7 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
     result = Plan(notes=gaps(later))
     ours = histories(later)
     mixed = False
+    doubtful_folders = []
     for name, changes in ours.items():
         path, wanted, now = Path(os.fsdecode(name)), changes[0].before, look(name)[0]
         if now == wanted:
@@ -55,9 +56,13 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
         step = Step(path, now, wanted, _doubt(changes, now), by_command)
         if obstacle := _obstacle(step, copies):
             result.left.append((path, f"not restored: {obstacle}"))
-        elif not (step.folder_only and step.doubt):
+        elif step.folder_only and step.doubt:
+            doubtful_folders.append(step._replace(doubt=""))
+        else:
             result.steps.append(step)
             mixed |= changes[0].since is not None and changes[0].since < seq
+    emptied = {folder for step in result.steps for folder in step.path.parents}
+    result.steps += [step for step in doubtful_folders if step.path in emptied]
     theirs = {r.path for r in later if isinstance(r, Changed) and r.by == "user"} - ours.keys()
     result.left += [(Path(os.fsdecode(name)), "left alone: your change") for name in sorted(theirs)]
     if mixed:

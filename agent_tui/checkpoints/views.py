@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agent_tui.checkpoints.versions import FOLDER, Version
 from agent_tui.events.values import Diff
-from agent_tui.system.diffs import Patch
+from agent_tui.system.diffs import MOST_LINES, Patch
 from agent_tui.system.text import decode
 
 Side = tuple[Version | None, bytes | None]  # the content is None where no copy is kept
@@ -22,7 +22,8 @@ class Differences:
     def add(self, name: str, before: Side, after: Side) -> str:
         """Returns a few words on the change."""
         size = len(before[1] or b"") + len(after[1] or b"")
-        if size > self._input:
+        lines = max((data or b"").count(b"\n") for _, data in (before, after))
+        if size > self._input or lines > MOST_LINES:
             return "too much to show"
         self._input -= size
         words, diff = _difference(name, before, after)

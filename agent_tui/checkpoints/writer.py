@@ -54,7 +54,7 @@ class Writer:
     def _change(
         self, path: Path, before: Version | None, after: Version | None, act: Callable[[], None]
     ) -> None:
-        found_ctime = (path if before else path.parent).lstat().st_ctime_ns
+        found = (path if before else path.parent).lstat()
         began, name = file_time(), os.fsencode(path)
         self._journal.add(change := Changed(self._log.tip, time.time_ns(), name, before, after))
         try:
@@ -62,4 +62,4 @@ class Writer:
         except OSError:
             self._journal.add(Changed(change.seq, time.time_ns(), name, after, before))
             raise
-        self._activity.writes.append(Write(change, found_ctime, began, time.time_ns()))
+        self._activity.writes.append(Write(change, found, began, time.time_ns()))

@@ -16,7 +16,7 @@ from agent_tui.events.durable import Noticed, Prompted, Replied
 from agent_tui.events.values import Effort
 from agent_tui.gauntlet.passage import Passage
 from agent_tui.session.history import History
-from agent_tui.tools.seen import SeenFiles
+from agent_tui.tools.files.seen import SeenFiles
 from agent_tui.tools.tasks import describe_tasks
 from agent_tui.tools.workspace import Workspace
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 from agent_tui.lsp.client import LanguageClient
 from agent_tui.lsp.documents import Source, source_if_any
-from agent_tui.system.files import walk
+from agent_tui.system.files import entries
 
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _MAX_OPENED = 20
@@ -48,8 +49,9 @@ async def _show_from_disk(client: LanguageClient, paths: set[Path]) -> None:
 
 def _stamps(root: Path, endings: tuple[str, ...]) -> dict[str, int]:
     stamps = {}
-    for name in walk(root):
+    for name in entries(root):
         if name.endswith(endings):
             with suppress(OSError):
-                stamps[name] = os.stat(f"{root}/{name}").st_ctime_ns
+                if stat.S_ISREG((status := os.stat(f"{root}/{name}")).st_mode):
+                    stamps[name] = status.st_ctime_ns
     return stamps

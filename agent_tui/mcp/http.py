@@ -13,6 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from agent_tui.settings.folders import data_folder
 from agent_tui.settings.values import McpServer
 from agent_tui.system.files import private_folder
+from agent_tui.system.http import limit_body
 from agent_tui.system.server_process import MAX_MESSAGE
 
 _TIMEOUT = httpx2.Timeout(30, read=None)  # connecting and calling have deadlines of their own
@@ -25,6 +26,8 @@ async def transport(
     """`on_status` hears each POST's status, which the `mcp` package leaves out of its errors."""
 
     async def note(response: httpx2.Response) -> None:
+        if not response.headers.get("content-type", "").lower().startswith("text/event-stream"):
+            limit_body(response, MAX_MESSAGE)
         if response.request.method == "POST":
             on_status(response.status_code)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+MOST_LINES = 200_000  # on each side; comparing takes about a kilobyte of memory a line
 _CONTEXT = 3
 _EFFORT = 50  # steps for each line
 

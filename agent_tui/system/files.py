@@ -2,9 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+ODD_NAMES = "Files whose names are not UTF-8 were skipped. A shell command can reach them."
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
@@ -12,28 +15,49 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
     target = Path(os.path.realpath(path))
     old = target.stat() if target.exists() else None
     if old and old.st_nlink > 1:
-        _write_in_place(target, data)
+        _write_in_place(target, data, old.st_size)
         return
     draft = target.with_name(f".{os.urandom(6).hex()}.agent-tui-draft")
-    first_mode = 0o600 if old else mode
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)) as file:
-            file.write(data)
+        _create(draft, data, 0o600 if old else mode)
         if old:
             with suppress(OSError):  # only root may give a file away
                 os.chown(draft, old.st_uid, old.st_gid)
             shutil.copystat(target, draft)  # the mode, access lists and extended attributes
             os.utime(draft)
         draft.replace(target)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
 
 
-def _write_in_place(path: Path, data: bytes) -> None:
-    """For a file with hard links, which a rename would part it from."""
-    with open(path, "r+b") as file:
+def _create(path: Path, data: bytes, mode: int) -> None:
+    """Where the system allows, the file has no name until it is whole, so a kill leaves none."""
+    if sys.platform == "linux":
+        with (
+            suppress(OSError),
+            open(os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, mode), "wb") as file,
+        ):
+            file.write(data)
+            file.flush()
+            # Only with a folder's descriptor, which goes unused, does `link` follow its source.
+            os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
+            return
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(data)
-        file.truncate()
+
+
+def _write_in_place(path: Path, data: bytes, size: int) -> None:
+    """For a file with hard links, which a rename would part it from."""
+    try:  # it grows first, so that a full disk is met before anything is overwritten
+        with open(path, "ab") as file:
+            file.write(data[size:])
+    except OSError:
+        os.truncate(path, size)
+        raise
+    with open(path, "r+b") as file:
+        file.write(data[:size])
+        file.truncate(len(data))
 
 
 def private_folder(path: Path) -> Path:
@@ -48,7 +72,9 @@ def in_repository(path: Path) -> bool:
     return any(os.path.exists(folder / ".git") for folder in (path, *path.parents))
 
 
-def entries(root: Path, depth: int | None = None) -> Iterator[str]:
+def entries(
+    root: Path, depth: int | None = None, on_odd_name: Callable[[], object] = str
+) -> Iterator[str]:
     """The files, links and folders under `root` that git would not ignore, as relative paths."""
     import rignore
 
@@ -62,15 +88,12 @@ def entries(root: Path, depth: int | None = None) -> Iterator[str]:
         max_depth=depth,
     )
     while True:
-        # An unreadable folder, a bad ignore rule or a name that is not UTF-8 costs only itself.
-        with suppress(OSError, ValueError):
+        try:
             for path in walker:
                 if relative := str(path)[start:]:
                     yield relative
             return
-
-
-def walk(root: Path) -> Iterator[str]:
-    """The same, less the folders."""
-    prefix = os.path.join(root, "")
-    return (entry for entry in entries(root) if not os.path.isdir(prefix + entry))
+        except ValueError:  # the walker cannot give a name that is not UTF-8
+            on_odd_name()
+        except OSError:  # an unreadable folder or a bad ignore rule costs only itself
+            continue

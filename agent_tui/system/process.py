@@ -3,9 +3,11 @@
 import asyncio
 import atexit
 import os
+import resource
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -98,11 +100,12 @@ async def run(
     stdin: bytes = b"",
     timeout: float | None,
     limit: int = 10_000_000,
+    memory: int | None = None,
     pass_fds: Sequence[int] = (),
 ) -> Finished:
     """Run a program to its end, keeping the first `limit` bytes of each output.
 
-    Raises `OSError` if it cannot be started.
+    `memory` bounds its heap, on Linux. Raises `OSError` if it cannot be started.
     """
     out, err = bytearray(), bytearray()
     with (
@@ -111,6 +114,10 @@ async def run(
         Reader(lambda data: err.extend(data[: limit - len(err)])) as stderr,
     ):
         child = Child(argv, cwd=cwd, env=env, stdio=(source, stdout, stderr), pass_fds=pass_fds)
+        if memory and sys.platform == "linux":
+            with suppress(OSError, ValueError):  # it has ended, or has a lower limit already
+                resource.prlimit(child.pid, resource.RLIMIT_CORE, (0, 0))
+                resource.prlimit(child.pid, resource.RLIMIT_DATA, (memory, memory))
         source.send(stdin)
         try:
             await asyncio.wait([child.exited], timeout=timeout)

@@ -5,6 +5,11 @@ from typing import NamedTuple
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# Bytes do not tell one legacy code page from another, so whoever shows such text says this.
+GUESSED = (
+    "Text that is not Unicode is taken as Windows-1252. That garbles other encodings, such as "
+    "Shift JIS, GBK or Windows-1251, so convert those with iconv."
+)
 
 
 class Decoded(NamedTuple):
@@ -22,6 +27,10 @@ def decode(data: bytes) -> Decoded | None:
         data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     return None if match is None or "\0" in str(match) else Decoded(str(match), match.encoding)
+
+
+def is_guess(encoding: str) -> bool:
+    return not encoding.startswith("utf")
 
 
 def well_formed(text: str) -> str:

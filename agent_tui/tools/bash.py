@@ -13,13 +13,13 @@ from agent_tui.tools.shell.command import Command
 from agent_tui.tools.shell.state import ShellState
 from agent_tui.tools.workspace import Workspace
 
+Milliseconds = Annotated[float, Meta(ge=0, description="Milliseconds until it is killed")]
+
 
 class BashInput(Input, frozen=True):
     command: str
     description: str = ""
-    timeout: Annotated[float, Meta(ge=0, description="Milliseconds until it is killed")] | None = (
-        None
-    )
+    timeout: Milliseconds | None = None
     run_in_background: bool = False
     unsandboxed: Annotated[
         bool, Meta(description="Only after the sandbox has blocked it; the user is asked")

@@ -57,7 +57,7 @@ class Edit(EditingTool[EditInput]):
                 f"old_string occurs {max(count, len(places))} times (lines {lines}). "
                 "Add surrounding text to pick one, or set replace_all."
             )
-        if len(flat) + count * (len(new) - len(old)) > 2 * LARGEST:
+        if len(flat) + count * (len(new) - len(old)) > LARGEST:  # before it is built
             raise ToolError("That would make the file too large to edit.")
         report = f"replaced {counted(count, 'occurrence')}, from line {places[0]}."
         return Revision(line_ends.replace(text, old, new), report, response)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_tui.permissions.access import Access
-from agent_tui.system.files import entries
+from agent_tui.system.files import ODD_NAMES, entries
 from agent_tui.system.imports import preload
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
@@ -49,10 +49,13 @@ class Glob(Tool[GlobInput]):
                 raise ToolError(f"{workspace.shorten(root)} is not a folder.")
         await preload("rignore")
         await preload("wcmatch.glob")
-        names, more = await stoppable(lambda abandoned: _find(root, pattern, workspace, abandoned))
-        note = "\n(More files match. Narrow the pattern or the path.)" if more else ""
+        notes: set[str] = set()
+        names, more = await stoppable(lambda stop: _find(root, pattern, workspace, stop, notes))
+        text = "\n".join(names) or "No files match. Those that git ignores are skipped."
+        if more:
+            notes.add("More files match. Narrow the pattern or the path.")
         return Result(
-            "\n".join(names) + note or "No files match. Those that git ignores are skipped.",
+            text + "".join(f"\n({note})" for note in sorted(notes)),
             "over " * more + counted(len(names), "file"),
             response={"filenames": names, "numFiles": len(names), "truncated": more},
         )
@@ -70,13 +73,13 @@ def _divide(args: GlobInput, workspace: Workspace) -> tuple[Path, str]:
 
 
 def _find(
-    root: Path, pattern: str, workspace: Workspace, abandoned: threading.Event
+    root: Path, pattern: str, workspace: Workspace, abandoned: threading.Event, notes: set[str]
 ) -> tuple[list[str], bool]:
     matches = globs.matcher([pattern])
     depth = None if "**" in pattern else pattern.count("/") + 1
     deadline = time.monotonic() + SEARCH_SECONDS
     found = []
-    for entry in entries(root, depth):
+    for entry in entries(root, depth, lambda: notes.add(ODD_NAMES)):
         if abandoned.is_set() or time.monotonic() > deadline:
             raise ToolError(f"The search took over {SEARCH_SECONDS} s. Narrow the path.")
         if matches(entry):

@@ -10,7 +10,7 @@ from msgspec import Meta, field
 
 from agent_tui.permissions.access import Access
 from agent_tui.system.imports import preload
-from agent_tui.system.text import counted, decode
+from agent_tui.system.text import GUESSED, counted, decode, is_guess
 from agent_tui.tools.base import Call, Input, Result, Tool
 from agent_tui.tools.files import globs
 from agent_tui.tools.files.disk import NoNul, explained, require_file, sized
@@ -68,10 +68,8 @@ class Grep(Tool[GrepInput]):
             if patterns:
                 await preload("wcmatch.glob")
             wanted = _selector(root, patterns, workspace)
-            found, complete = await search(_query(args, root, patterns))
-        return await sized(
-            1000 * len(found), lambda: _report(args, found, complete, wanted, workspace)
-        )
+            found, note = await search(_query(args, root, patterns))
+        return await sized(1000 * len(found), lambda: _report(args, found, note, wanted, workspace))
 
 
 def _query(args: GrepInput, root: Path, patterns: list[str]) -> Query:
@@ -118,29 +116,35 @@ def _selector(root: Path, patterns: list[str], workspace: Workspace) -> Callable
 def _report(
     args: GrepInput,
     found: Found,
-    complete: bool,
+    note: str,
     wanted: Callable[[str], bool],
     workspace: Workspace,
 ) -> Result:
     paths = filter(wanted, map(os.fsdecode, sorted(found)))
     files = ((workspace.shorten(Path(path)), found[os.fsencode(path)]) for path in paths)
+    encodings: set[str] = set()
     if args.output_mode == "content":
-        rows = _lines(files, args)
+        rows = _lines(files, args, encodings)
     elif args.output_mode == "count":
         rows = (f"{name}:{next(records(lines)).number}" for name, lines in files)
     else:
         rows = (name for name, _ in files)
     shown, more = listing(rows, args.offset, args.head_limit or -1, workspace.result_limit)
-    notes = [f"(More follows: use offset={args.offset + len(shown)}.)"] * more
-    if not complete:
-        notes = ["(The search was cut short, so matches are missing. Narrow it.)"]
-    text = "\n".join(shown + notes) or "No matches. Binary files and those git ignores are skipped."
+    notes = [note, f"More follows: use offset={args.offset + len(shown)}." * more]
+    # No Windows-1252 text can match a letter of another script.
+    foreign = args.pattern.encode("cp1252", "ignore").decode("cp1252") != args.pattern
+    if any(map(is_guess, encodings)) or (foreign and not shown):
+        notes.append(GUESSED)
+    text = "\n".join(shown) or "No matches. Binary files and those git ignores are skipped."
+    text += "".join(f"\n({each})" for each in notes if each)
     noun = "line" if args.output_mode == "content" else "file"
     response = {"mode": args.output_mode, "content": text}
     return Result(text, "over " * more + counted(len(shown), noun), response=response)
 
 
-def _lines(files: Iterator[tuple[str, bytes]], args: GrepInput) -> Iterator[str]:
+def _lines(
+    files: Iterator[tuple[str, bytes]], args: GrepInput, encodings: set[str]
+) -> Iterator[str]:
     with_context = args.before or args.after or args.around or args.context
     previous = None
     for name, lines in files:
@@ -148,7 +152,8 @@ def _lines(files: Iterator[tuple[str, bytes]], args: GrepInput) -> Iterator[str]
             if with_context and previous not in (None, (name, number - 1), (name, number)):
                 yield "--"
             previous = name, number
-            text = decoded.text if (decoded := decode(data)) else "(binary)"
+            text, encoding = decode(data) or ("(binary)", "utf_8")
+            encodings.add(encoding)
             if len(text) > WIDEST:
                 text = f"{text[:WIDEST]} (cut)"
             yield f"{name}{sign}{number}{sign}{text}" if args.numbered else f"{name}{sign}{text}"

@@ -11,7 +11,7 @@ from agent_tui.mcp.definitions import RemoteTool, model_name
 from agent_tui.permissions.access import Access
 from agent_tui.system.server_process import log_path
 from agent_tui.tools.base import Call, Result, Tool, ToolError
-from agent_tui.tools.mcp_results import pretty, result_of
+from agent_tui.tools.servers.mcp_results import result_of
 from agent_tui.tools.workspace import Host, Workspace
 
 UPFRONT_BYTES = 12_000  # of all servers' definitions; past it, the largest sets are deferred
@@ -46,7 +46,7 @@ class McpTool(Tool[Json]):
 
     async def preview(self, args: Json, call: Call) -> tuple[View, ...]:
         heading = f"{self.remote.name}, on the MCP server {self.connection.name}"
-        return Text(f"{heading}\nIt says: {self.headline}"), Text(pretty(args), "json")
+        return Text(f"{heading}\nIt says: {self.headline}"), *await super().preview(args, call)
 
     async def run(self, args: Json, call: Call) -> Result:
         try:

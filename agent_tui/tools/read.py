@@ -12,8 +12,8 @@ from msgspec import Meta
 
 from agent_tui.events.durable import Replied
 from agent_tui.permissions.access import Access
-from agent_tui.system.imports import preload
-from agent_tui.system.text import counted, decode
+from agent_tui.system.isolation import isolated
+from agent_tui.system.text import GUESSED, counted, decode, is_guess
 from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
 from agent_tui.tools.files import media, notebooks
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
@@ -21,14 +21,14 @@ from agent_tui.tools.files.disk import (
     MB,
     NoNul,
     explained,
-    read_whole,
     require_file,
+    require_small,
     sized,
     stoppable,
 )
 from agent_tui.tools.files.line_ends import with_line_feeds
 from agent_tui.tools.files.paging import Page, listing, page
-from agent_tui.tools.seen import SeenFiles
+from agent_tui.tools.files.seen import SeenFiles
 from agent_tui.tools.workspace import Workspace
 
 _LARGEST_MEDIA = 64 * MB
@@ -70,24 +70,20 @@ class Read(Tool[ReadInput]):
             if stat.S_ISDIR(status.st_mode):
                 return await asyncio.to_thread(_folder, path, args, workspace)
             require_file(path.name, status)
-            if suffix in media.IMAGE_SUFFIXES:
-                await preload("PIL.Image")
-                return await asyncio.to_thread(lambda: media.read_image(_media(path)))
-            if suffix == ".pdf":
-                await preload("pypdf")
+            if suffix in media.IMAGE_SUFFIXES or suffix == ".pdf":
+                require_small(path.name, status, _LARGEST_MEDIA, "to read")
+                if suffix != ".pdf":
+                    return await isolated(media.read_image, path)
                 as_text = not _takes_documents(workspace)
-                return await asyncio.to_thread(
-                    lambda: media.read_pdf(_media(path), args.pages, as_text=as_text)
-                )
+                return await isolated(media.read_pdf, path, args.pages, as_text)
+            large = status.st_size > LARGEST
+            data = b"" if large else await sized(status.st_size, lambda: _start_of(path))
+            result = None  # a damaged notebook is shown as text, so that Edit can mend it
             if suffix == ".ipynb" and status.st_size <= _LARGEST_MEDIA:
-                data = await sized(status.st_size, path.read_bytes)
-                await preload("PIL.Image")
-                result = await asyncio.to_thread(_notebook, path, data, args, room)
-            elif status.st_size > LARGEST:
-                return await stoppable(lambda abandoned: _large(path, args, room, abandoned))
-            else:
-                data = await sized(status.st_size, lambda: _start_of(path))
-                result = await sized(len(data), lambda: _text(path, data, args, room))
+                result = await isolated(notebooks.read_notebook, path, args.first, args.limit, room)
+            if large:
+                return result or await stoppable(lambda stop: _large(path, args, room, stop))
+            result = result or await sized(len(data), lambda: _text(path, data, args, room))
         workspace.service(SeenFiles).note(path, data)
         return result
 
@@ -99,10 +95,6 @@ def _start_of(path: Path) -> bytes:
         while len(data) <= LARGEST and (more := f.read(max(os.fstat(f.fileno()).st_size, 2**16))):
             data += more
     return data
-
-
-def _media(path: Path) -> bytes:
-    return read_whole(path, _LARGEST_MEDIA, "to read")
 
 
 def _takes_documents(workspace: Workspace) -> bool:
@@ -128,18 +120,10 @@ def _large(path: Path, args: ReadInput, room: int, abandoned: threading.Event) -
 
 def _result(path: Path, found: Page, encoding: str) -> Result:
     text = found.text
-    if not encoding.startswith(("ascii", "utf")):
-        text += f"\n(The file is not UTF-8, and is shown as {encoding}.)"
+    if is_guess(encoding):
+        text += f"\n(This file is not UTF-8. {GUESSED})"
     file = {"filePath": str(path), "content": "\n".join(found.lines), "numLines": len(found.lines)}
     return Result(text, counted(len(found.lines), "line"), response={"type": "text", "file": file})
-
-
-def _notebook(path: Path, data: bytes, args: ReadInput, room: int) -> Result:
-    try:
-        notebook = notebooks.parse(decoded.text if (decoded := decode(data)) else "")
-        return notebooks.read_notebook(notebook, args.first, args.limit, room)
-    except (ToolError, AttributeError, TypeError):  # damaged: as text, so that Edit can mend it
-        return _text(path, data, args, room)
 
 
 def _folder(path: Path, args: ReadInput, workspace: Workspace) -> Result:

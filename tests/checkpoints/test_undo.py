@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from agent_tui.checkpoints import mirror, store
+from agent_tui.checkpoints import blame, mirror, store
 from agent_tui.events.commands import Answer, Rewind, Submit
 from agent_tui.events.durable import CallFinished, Noticed, Prompted, Shown
 from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Idled, JobsChanged, Returned
@@ -146,6 +146,41 @@ async def test_a_change_beside_a_job_that_outlived_its_turn_may_be_the_users(ses
     assert listed(session)["! notes"].endswith("the change may be yours")
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("mv a.env a.bak", "a.bak"),
+        ("mv ../download data", "data"),
+        ("mv ../download kept", "kept"),
+        (": > .gitignore; touch a.env", "a.env"),
+    ],
+)
+async def test_undo_keeps_the_only_copy_of_what_no_snapshot_saw(session, tree, command, name):
+    tree.write({".gitignore": "*.env\n", "a.env": "mine", "../download": "mine", "kept": "0"})
+    await session.say("go", bash(command), DONE)
+    await session.say("/undo", answers="y")
+    assert tree.state()[name] == "mine"
+    assert f"! {name}" in listed(session)
+
+
+async def test_undo_keeps_a_file_that_was_moved_in_and_then_edited(session, tree):
+    tree.write({"../download": "mine"})
+    edit = call("Edit", file_path="a", old_string="mine", new_string="mine!")
+    await session.say("go", bash("mv ../download a"), call("Read", file_path="a"), edit, DONE)
+    await session.say("/undo", answers="y")
+    assert tree.state() == {"a": "mine!"}
+
+
+@pytest.mark.parametrize(("answer", "state"), [("y", {"new": "/", "new/a": ""}), ("a", {})])
+async def test_a_change_during_a_long_command_may_be_the_users(
+    session, tree, monkeypatch, answer, state
+):
+    monkeypatch.setattr(blame, "_BRIEF", 0)
+    await session.say("go", bash("mkdir new; touch new/a"), DONE)
+    await session.say("/undo", answers=answer)
+    assert tree.state() == state
+
+
 async def test_a_hooks_formatting_is_undone_and_the_users_own_command_is_not(start, tree):
     formatter = {"hooks": [{"type": "command", "command": "printf ' formatted' >> a"}]}
     session = await start(
@@ -197,7 +232,7 @@ async def test_undo_does_not_write_through_links_that_a_command_made(session, tr
     links = f"rm -r sub; ln -s {outside} sub; ln -sf {outside}/a soft; ln -f {outside}/a hard"
     await session.say("go", bash(links), DONE, answers="y")
     session.answers.clear()
-    await session.say("/undo", answers="y")
+    await session.say("/undo", answers="a")
     assert (tree.state(), (outside / "a").read_text()) == (before, "outside")
 
 

@@ -142,3 +142,12 @@ async def test_the_model_is_told_when_a_file_that_it_read_changes(session, proje
     origins = [event.origin for event in session.of(ContextAdded)]
     assert [origin for origin in origins if origin.startswith("changed")] == ["changed:b"]
     assert "b has changed on disk" in str(api.bodies[-1]["messages"][-1])
+
+
+async def test_an_edit_too_large_to_show_or_undo_is_refused(edit, project):
+    (many := project / "many.txt").write_text("first\n" + "a\n" * 200_000)
+    (full := project / "full.txt").write_text("first" + "é" * (2**23 - 3))
+    for file in (many, full):
+        before = file.read_bytes()
+        assert "too large to edit" in (await edit(file, "first", "the first")).content
+        assert file.read_bytes() == before

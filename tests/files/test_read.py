@@ -1,11 +1,14 @@
 import base64
 import io
 import os
+import sys
 
 import msgspec
+import pytest
 from PIL import Image
 from pypdf import PdfReader, PdfWriter
 
+from agent_tui.system import isolation
 from agent_tui.tools.edit import Edit
 from agent_tui.tools.glob import Glob
 from agent_tui.tools.grep import Grep
@@ -110,3 +113,35 @@ async def test_a_pdf_is_read_by_pages(start, project):
     assert "at most 20" in (await session.use("Read", file_path="a.pdf", pages="1-30")).content
     other = await start(model="local-model")
     assert "Only their text" in (await other.use("Read", file_path="a.pdf")).content
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"), [("設定ファイル", "shift_jis"), ("读取配置", "gbk"), ("Привет", "cp1251")]
+)
+async def test_a_legacy_script_is_named_as_the_cause_and_survives_an_edit(
+    session, edit, project, text, codec
+):
+    (file := project / "a.txt").write_bytes(f"# {text}\nx = 1\n".encode(codec))
+    cause = "Shift JIS, GBK or Windows-1251"
+    assert cause in (await session.use("Read", file_path="a.txt")).content
+    assert cause in (await edit(file, text, "other")).content
+    assert cause in (await edit(file, "x = 1", f"x = '{text}'")).content
+    await edit(file, "x = 1", "x = 2")
+    assert file.read_bytes().decode(codec) == f"# {text}\nx = 2\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux bounds a child's memory")
+async def test_a_file_that_takes_too_much_memory_to_parse_is_refused(session, project, monkeypatch):
+    monkeypatch.setattr(isolation, "MEMORY", 100 * 2**20)
+    Image.new("1", (7000, 7000)).save(project / "a.png")
+    (project / "a.ipynb").write_text('{"cells": [], "x": [' + "[]," * 2_000_000 + "[]]}")
+    for name in ("a.png", "a.ipynb"):
+        done = await session.use("Read", file_path=name)
+        assert done.content == f"{name} cannot be read: it takes over 100 MB of memory."
+
+
+async def test_a_pdf_that_takes_too_long_is_given_up(session, write_tree, monkeypatch):
+    monkeypatch.setattr(isolation, "SECONDS", 0)
+    write_tree({"a.pdf": "%PDF-1.7"})
+    done = await session.use("Read", file_path="a.pdf")
+    assert done.content == "a.pdf cannot be read: it takes over 0 seconds."

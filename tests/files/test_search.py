@@ -1,10 +1,13 @@
 import os
 import shutil
+import sys
 from contextlib import suppress
 
 import pytest
 
-from agent_tui.system.files import walk
+from agent_tui.system.files import entries
+from agent_tui.system.text import GUESSED
+from agent_tui.tools.files import search
 
 TREE = {
     ".gitignore": "build/\n*.log\n",
@@ -67,7 +70,7 @@ async def test_grep_finds_text_however_it_was_saved(grep, write_tree):
     write_tree({codec: "le café noir\r\n".encode(codec) for codec in codecs})
     for pattern in ("café", "^le .* noir$", "noir"):
         found = await grep(pattern, output_mode="content")
-        assert found == [f"{codec}:1:le café noir" for codec in codecs]
+        assert found == [*(f"{codec}:1:le café noir" for codec in codecs), f"({GUESSED})"]
     assert (await grep(r"caf\b"))[0].startswith("No matches")
 
 
@@ -119,10 +122,36 @@ def test_a_walk_gets_past_a_bad_rule_and_an_odd_name(project, write_tree):
     write_tree({".gitignore": "{unclosed\n*.o\n", "src/a.c": "", "src/a.o": ""})
     with suppress(OSError):  # some file systems refuse it
         (project / "src" / os.fsdecode(b"odd\xff")).touch()
-    assert list(walk(project / "src")) == ["a.c"]
+    assert list(entries(project / "src")) == ["a.c"]
 
 
 def test_a_gitignore_above_the_repository_does_not_count(project, write_tree):
     (project.parent / ".gitignore").write_text("*\n")
     write_tree({"a/b.py": "", ".gitignore": "*.o\n", "a/b.o": ""})
-    assert sorted(walk(project)) == [".gitignore", "a/b.py"]
+    assert sorted(entries(project)) == [".gitignore", "a", "a/b.py"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the file system refuses such names")
+async def test_a_name_that_is_not_utf_8_is_found_or_said_to_be_skipped(guarded, grep, write_tree):
+    write_tree({".gitignore": "{unclosed\n", "a/plain": "x\n", os.fsdecode(b"b/odd\xff"): "x\n"})
+    skipped = "(Files whose names are not UTF-8 were skipped. A shell command can reach them.)"
+    assert await grep("^x") in (["a/plain", "b/odd\ufffd"], ["a/plain", skipped])
+    assert (await guarded.use("Glob", pattern="*/*")).content == f"a/plain\n{skipped}"
+    assert (await guarded.use("Glob", pattern="a/*")).content == "a/plain"
+
+
+async def test_grep_says_why_a_legacy_script_is_garbled_or_not_found(grep, write_tree):
+    write_tree({"old.txt": "name Привет\n".encode("cp1251"), "new.txt": "word 設定\n"})
+    assert "Windows-1251" in (await grep("name", output_mode="content"))[-1]
+    assert "Windows-1251" in (await grep("Привет"))[-1]
+    assert await grep("設定", output_mode="content") == ["new.txt:1:word 設定"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux bounds a child's memory")
+async def test_a_search_that_runs_out_of_memory_does_not_pass_for_no_matches(
+    grep, write_tree, monkeypatch
+):
+    monkeypatch.setattr(search, "MEMORY", 40 * 2**20)
+    write_tree({"a.txt": "ab\n" * 5_000_000, "line.txt": "x" * 60_000_000})
+    (answer,) = await grep("ab", output_mode="content", head_limit=0)
+    assert answer == "The search failed: a line or its matches take over 40 MB of memory"

@@ -65,8 +65,8 @@ def test_pages_add_up_to_the_file_wherever_its_chunks_end(text, size, limit):
     assert read == text.splitlines()
 
 
-def test_a_writer_that_is_killed_leaves_the_old_file(tmp_path):
-    (file := tmp_path / "a.txt").write_text("old")
+def test_a_writer_that_is_killed_leaves_the_old_file_and_no_draft(project):
+    (file := project / "a.txt").write_text("old")
     program = (
         "import resource, signal, sys, pathlib\n"
         "from agent_tui.system.files import write_atomically\n"
@@ -76,4 +76,20 @@ def test_a_writer_that_is_killed_leaves_the_old_file(tmp_path):
         "write_atomically(pathlib.Path(sys.argv[1]), b'new' * 1000)"
     )
     assert subprocess.run([sys.executable, "-c", program, file]).returncode == -signal.SIGXFSZ
+    assert file.read_text() == "old"
+    if sys.platform == "linux":
+        assert sorted(path.name for path in project.iterdir()) == [".git", "a.txt"]
+
+
+def test_a_file_with_hard_links_stays_whole_when_it_cannot_grow(project):
+    (file := project / "a.txt").write_text("old")
+    (project / "b.txt").hardlink_to(file)
+    program = (
+        "import resource, sys, pathlib\n"
+        "from agent_tui.system.files import write_atomically\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+        "write_atomically(pathlib.Path(sys.argv[1]), b'new' * 1000)"
+    )
+    done = subprocess.run([sys.executable, "-c", program, file], capture_output=True)
+    assert b"File too large" in done.stderr
     assert file.read_text() == "old"

@@ -10,7 +10,7 @@ from tests.mcp.entries import REAL_SERVER
 
 @pytest.fixture(scope="session")
 def urls():
-    """The real server's addresses, by kind: "http", "sse" and "oauth"."""
+    """The real server's addresses, by kind: "http", "json", "sse" and "oauth"."""
     with subprocess.Popen([sys.executable, REAL_SERVER, "http"], stdout=subprocess.PIPE) as server:
         yield json.loads(server.stdout.readline())
         server.kill()

@@ -40,6 +40,10 @@ def make_server(**options):
     def refuse() -> str:
         raise ToolError("no such ticket")
 
+    @server.tool(structured_output=False)
+    def flood(size: int) -> str:
+        return "x" * size
+
     @server.tool()
     def environment() -> str:
         return json.dumps(dict(os.environ))
@@ -106,7 +110,8 @@ def behind_key(app):
 
 
 async def serve_http():
-    sockets = {name: socket.create_server(("127.0.0.1", 0)) for name in ("http", "sse", "oauth")}
+    kinds = "http", "json", "sse", "oauth"
+    sockets = {name: socket.create_server(("127.0.0.1", 0)) for name in kinds}
     roots = {name: f"http://127.0.0.1:{each.getsockname()[1]}" for name, each in sockets.items()}
     urls = {name: root + ("/sse" if name == "sse" else "/mcp") for name, root in roots.items()}
     auth = AuthSettings(
@@ -117,6 +122,7 @@ async def serve_http():
     )
     apps = {
         "http": behind_key(make_server().streamable_http_app()),
+        "json": make_server().streamable_http_app(json_response=True),
         "sse": behind_key(make_server().sse_app()),
         "oauth": make_server(auth=auth, auth_server_provider=Authority()).streamable_http_app(),
     }

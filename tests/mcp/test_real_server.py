@@ -10,6 +10,7 @@ import pytest
 from agent_tui.events.commands import Interrupt, Submit
 from agent_tui.events.durable import CallFinished, Noticed, Shown
 from agent_tui.events.live import ApprovalAsked, CallOutput, Idled
+from agent_tui.mcp import http
 from agent_tui.settings.folders import data_folder
 from tests.mcp.entries import REAL
 from tests.support.script import call
@@ -40,6 +41,16 @@ async def test_text_images_errors_progress_and_interruption(connect, api, urls, 
     await session.wait_for(Idled, since=since)
     assert session.of(CallFinished)[-1].state == "interrupted"
     assert (await session.use("mcp__real__add", a=1, b=1)).content == "2"
+
+
+async def test_a_plain_json_answer_is_bounded_too(connect, urls, monkeypatch):
+    monkeypatch.setattr(http, "MAX_MESSAGE", 2**20)
+    session = await connect(real={"type": "http", "url": urls["json"]})
+    assert (
+        "larger than the limit of 1 MB"
+        in (await session.use("mcp__real__flood", size=2**20)).content
+    )
+    assert (await session.use("mcp__real__flood", size=3)).content == "xxx"
 
 
 async def test_a_server_gets_its_variables_but_never_the_api_key(connect):

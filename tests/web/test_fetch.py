@@ -9,7 +9,7 @@ from agent_tui.events.durable import CallFinished, RequestStarted
 from agent_tui.events.live import ApprovalAsked
 from agent_tui.events.values import Markdown, Text
 from agent_tui.tools import web_fetch
-from agent_tui.tools.web_download import MAX_BYTES, refusal
+from agent_tui.tools.servers.web import MAX_BYTES, refusal
 from tests.support.script import Reply, call
 
 

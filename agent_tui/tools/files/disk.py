@@ -11,6 +11,7 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta
 
+from agent_tui.system.isolation import Overburdened
 from agent_tui.tools.base import ToolError
 from agent_tui.tools.workspace import Workspace
 
@@ -33,6 +34,8 @@ def explained(path: Path, workspace: Workspace) -> Iterator[None]:
         raise ToolError(f"{workspace.shorten(path)} does not exist. {hint}") from None
     except OSError as error:
         raise ToolError(f"{workspace.shorten(path)}: {error.strerror or error}.") from None
+    except Overburdened as cause:
+        raise ToolError(f"{workspace.shorten(path)} cannot be read: {cause}.") from None
 
 
 def _similar(path: Path, workspace: Workspace) -> str:
@@ -53,13 +56,12 @@ def require_file(name: str, status: os.stat_result) -> None:
         raise ToolError(f"{name} is {kind}, not a regular file.")
 
 
-def read_whole(path: Path, limit: int, purpose: str) -> bytes:
-    if (size := path.stat().st_size) > limit:
+def require_small(name: str, status: os.stat_result, limit: int, purpose: str) -> None:
+    if status.st_size > limit:
         raise ToolError(
-            f"{path.name} is too large {purpose}: {size / MB:,.1f} MB, "
+            f"{name} is too large {purpose}: {status.st_size / MB:,.1f} MB, "
             f"and the limit is {limit // MB} MB. Use a shell command."
         )
-    return path.read_bytes()
 
 
 async def sized(size: int, work: Callable[[], T]) -> T:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from agent_tui.events.values import Diff, Json, View
 from agent_tui.permissions.access import Access
-from agent_tui.system.diffs import Patch
-from agent_tui.system.text import Decoded, decode
+from agent_tui.system.diffs import MOST_LINES, Patch
+from agent_tui.system.text import GUESSED, Decoded, decode, is_guess
 from agent_tui.tools.base import Call, InputT, Result, Tool, ToolError
 from agent_tui.tools.files.chunks import LARGEST
-from agent_tui.tools.files.disk import explained, read_whole, require_file, sized
+from agent_tui.tools.files.disk import MB, explained, require_file, require_small, sized
 from agent_tui.tools.files.line_ends import with_line_feeds
+from agent_tui.tools.files.seen import SeenFiles
 from agent_tui.tools.lsp import LanguageServers
-from agent_tui.tools.seen import SeenFiles
 from agent_tui.tools.workspace import Workspace
 
 
@@ -86,9 +86,16 @@ class EditingTool(Tool[InputT]):
         if (decoded := decode(old_data or b"")) is None:
             raise ToolError(f"{name} is not a text file.")
         old_text = with_line_feeds(decoded.text)
-        revision = self.revise(args, None if old_data is None else old_text)
-        text = revision.text.replace("\n", "\r") if old_text != decoded.text else revision.text
-        data = _encode(text, old_data or b"", decoded)
+        _require_editable(name, old_data or b"", old_text)
+        try:
+            revision = self.revise(args, None if old_data is None else old_text)
+            text = revision.text.replace("\n", "\r") if old_text != decoded.text else revision.text
+            data = _encode(text, old_data or b"", decoded)
+        except ToolError as error:
+            if is_guess(decoded.encoding):
+                raise ToolError(f"{error}\n(This file is not UTF-8. {GUESSED})") from None
+            raise
+        _require_editable(name, data, revision.text)
         patch = Patch(*revision.shown or (old_text, revision.text))
         return _Plan(old_data, old_text, data, revision, patch)
 
@@ -105,14 +112,24 @@ def _keep(plan: _Plan, workspace: Workspace) -> None:
 
 def _current(path: Path, name: str) -> bytes | None:
     try:
-        require_file(name, path.stat())
+        require_file(name, status := path.stat())
     except FileNotFoundError:
         if os.path.lexists(os.path.realpath(path)):  # "missing/../file" must not pass for new
             raise
         return None
     if not os.access(path, os.W_OK):
         raise ToolError(f"{name} is read-only.")
-    return read_whole(path, LARGEST, "to edit")
+    require_small(name, status, LARGEST, "to edit")
+    return path.read_bytes()
+
+
+def _require_editable(name: str, data: bytes, text: str) -> None:
+    """Past these sizes, the change could be neither shown nor undone."""
+    if len(data) > LARGEST or text.count("\n") > MOST_LINES:
+        raise ToolError(
+            f"{name} is too large to edit, or would be: the limits are {MOST_LINES:,} lines "
+            f"and {LARGEST // MB} MB. Use a shell command."
+        )
 
 
 def _encode(text: str, old_data: bytes, old: Decoded) -> bytes:

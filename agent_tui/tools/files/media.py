@@ -1,9 +1,10 @@
-"""Images and PDFs, as content blocks that the API accepts."""
+"""Images and PDFs, as content blocks that the API accepts. Call these through `isolated`."""
 
 import base64
 import io
 import re
 import zlib
+from pathlib import Path
 
 from agent_tui.events.values import Json
 from agent_tui.session.blocks import text_block
@@ -28,8 +29,8 @@ def image_block(data: bytes) -> Json:
     return _fit(data)[0]
 
 
-def read_image(data: bytes) -> Result:
-    block, size, sent = _fit(data)
+def read_image(path: Path) -> Result:
+    block, size, sent = _fit(path.read_bytes())
     note = text_block(f"The original is {size}; this copy is {sent}.")
     return Result((block,) if sent == size else (block, note), size)
 
@@ -78,15 +79,12 @@ def _without_damaged_extras(data: bytes) -> bytes:
     return b"".join(kept)
 
 
-def read_pdf(data: bytes, pages: str | None, *, as_text: bool) -> Result:
+def read_pdf(path: Path, pages: str | None, as_text: bool) -> Result:
     """`as_text` is for a model that may not take documents."""
-    import logging
-
     from pypdf import PdfReader, PdfWriter
 
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it would write over the screen
     try:
-        every = PdfReader(io.BytesIO(data)).pages
+        every = PdfReader(path).pages
         chosen = _chosen(pages, len(every))
         heading = f"Pages {chosen[0] + 1}-{chosen[-1] + 1} of {len(every)}."
         summary = counted(len(chosen), "page")
@@ -99,7 +97,7 @@ def read_pdf(data: bytes, pages: str | None, *, as_text: bool) -> Result:
                 document = _block("document", "application/pdf", output.getvalue())
                 return Result((text_block(heading), document), summary)
         texts = [f"--- page {index + 1} ---\n{every[index].extract_text()}" for index in chosen]
-    except ToolError:
+    except (ToolError, MemoryError):
         raise
     except Exception as error:  # a damaged file makes the parser fail in any way at all
         raise ToolError(f"The PDF cannot be read: {error}.") from None

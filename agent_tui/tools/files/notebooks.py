@@ -6,11 +6,12 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 from agent_tui.events.values import Json
 from agent_tui.session.blocks import text_block
 from agent_tui.system.controls import clean
-from agent_tui.system.text import counted
+from agent_tui.system.text import counted, decode
 from agent_tui.tools.base import Result, ToolError
 from agent_tui.tools.files.line_ends import usual_end
 from agent_tui.tools.files.media import image_block
@@ -52,8 +53,16 @@ def joined(value: object) -> str:
     return "".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
-def read_notebook(notebook: Json, first: int, limit: int, room: int) -> Result:
-    """At most `limit` cells from cell `first` on, which counts from 1."""
+def read_notebook(path: Path, first: int, limit: int, room: int) -> Result | None:
+    """At most `limit` cells from cell `first` on, which counts from 1. None, if it is damaged."""
+    try:
+        decoded = decode(path.read_bytes())
+        return _page(parse(decoded.text if decoded else ""), first, limit, room)
+    except (ToolError, AttributeError, TypeError):
+        return None
+
+
+def _page(notebook: Json, first: int, limit: int, room: int) -> Result:
     cells = list(zip(cell_ids(notebook), notebook["cells"], strict=True))
     parts: list[str | Json] = []
     shown = images = 0

@@ -29,7 +29,7 @@ class Query(Struct, frozen=True):
 class Record(NamedTuple):
     number: int  # of the line; outside content mode, of the matches
     sign: str  # ":" for a match, "-" for its context
-    text: bytes
+    text: bytes  # UTF-8, or as it stands in a file that is not Unicode
 
 
 def tokens(pattern: str) -> list[str]:

@@ -1,4 +1,7 @@
-"""A program that answers a `Query` as ripgrep would, for machines that lack it."""
+"""A program that answers a `Query` as ripgrep would, for machines that lack it.
+
+What it writes to stderr is the cause if it fails, and otherwise a note on the answer.
+"""
 
 import os
 import re
@@ -8,14 +11,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
 import msgspec
 
-from agent_tui.system.files import entries
-from agent_tui.system.text import decode
+from agent_tui.system.files import ODD_NAMES, entries
+from agent_tui.system.text import Decoded, decode, is_guess
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
 from agent_tui.tools.files.query import LINE_FEEDS, WIDEST, Query, tokens
 
@@ -62,7 +66,7 @@ def main() -> None:
     for path in _files(query):
         with suppress(OSError):
             for record in _records(path, regex, query):
-                sys.stdout.buffer.write(b"%b\0%b\n" % (os.fsencode(path), record.encode()))
+                sys.stdout.buffer.write(b"%b\0%b\n" % (os.fsencode(path), record))
 
 
 def _fail(cause: str) -> NoReturn:
@@ -91,38 +95,41 @@ def _files(query: Query) -> Iterator[str]:
     plain = [name[1:] for name in query.names if re.fullmatch(r"\*[\w.]+", name)]
     if plain and len(plain) == len(query.names) and not kinds:
         endings = tuple(plain)
-    for entry in entries(Path(query.root)):
+    tell_once = cache(partial(print, ODD_NAMES, file=sys.stderr))
+    for entry in entries(Path(query.root), on_odd_name=tell_once):
         path = os.path.join(query.root, entry)
         with suppress(OSError):
             if entry.endswith(endings) and stat.S_ISREG(os.lstat(path).st_mode):
                 yield path
 
 
-def _pieces(path: str, multiline: bool) -> Iterator[str]:
+def _pieces(path: str, multiline: bool) -> Iterator[Decoded]:
     with open(path, "rb") as file:
         if os.fstat(file.fileno()).st_size <= LARGEST:
             if decoded := decode(file.read(LARGEST)):
-                yield decoded.text
+                yield decoded
         elif not multiline and (stream := open_text(file)):
-            yield from chunks(stream)
+            yield from (Decoded(chunk, stream.encoding) for chunk in chunks(stream))
 
 
-def _records(path: str, regex: re.Pattern[str], query: Query) -> Iterator[str]:
+def _records(path: str, regex: re.Pattern[str], query: Query) -> Iterator[bytes]:
     passed = count = 0
-    for piece in _pieces(path, query.multiline):
+    for piece, encoding in _pieces(path, query.multiline):
         text = piece.replace("\r\n", "\n")
         signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE + len(text) / 1e6)
-        hits = list(islice(_hits(text, regex, query), query.most))
+        found = islice(_hits(text, regex, query), query.most)
+        hits = list(found) if query.mode == "content" else []
+        count += len(hits) + sum(1 for _ in found)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        count += len(hits)
-        if hits and query.mode == "content":
+        if hits:
             for index, sign, line in _with_context(hits, text, query):
-                yield f"{passed + index + 1}{sign}{line[: WIDEST + 1]}"
+                record = f"{passed + index + 1}{sign}{line[: WIDEST + 1]}"
+                yield record.encode(encoding if is_guess(encoding) else "utf-8", "replace")
         if query.most and count >= query.most:
             break
         passed += text.count("\n")
     if count and query.mode != "content":
-        yield str(count)
+        yield b"%d" % count
 
 
 def _hits(text: str, regex: re.Pattern[str], query: Query) -> Iterator[tuple[int, list[str]]]:

@@ -11,7 +11,8 @@ import msgspec
 
 from agent_tui.system import process
 from agent_tui.system.files import in_repository
-from agent_tui.system.text import decode
+from agent_tui.system.isolation import MEMORY
+from agent_tui.system.text import decode, is_guess
 from agent_tui.tools.base import ToolError
 from agent_tui.tools.files.chunks import LARGEST
 from agent_tui.tools.files.disk import MB, SEARCH_SECONDS, sized
@@ -21,8 +22,8 @@ _MOST_OUTPUT = 8 * MB
 _CAN_MATCH_ACCENTS = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[bBwWSDpPxu]|\[\^")
 
 
-async def search(query: Query) -> tuple[Found, bool]:
-    """The records by file, and whether the search ran to its end."""
+async def search(query: Query) -> tuple[Found, str]:
+    """The records by file, and a note if some may be missing."""
     if not shutil.which("rg"):
         argv = [sys.executable, "-P", "-m", "agent_tui.tools.files.scanner"]
         return await _run(argv, query, msgspec.json.encode(query))
@@ -38,14 +39,22 @@ async def search(query: Query) -> tuple[Found, bool]:
     for outcome in both:
         if isinstance(outcome, BaseException):
             raise outcome
-    (found, complete), (legacy, _) = (o for o in both if not isinstance(o, BaseException))
+    (found, note), (legacy, _) = (o for o in both if not isinstance(o, BaseException))
     await asyncio.to_thread(_merge, found, legacy)
-    return found, complete
+    return found, note
 
 
 def _ripgrep(program: str, query: Query) -> list[str]:
-    argv = [program, "--no-config", "--no-messages", "--null", "-H", "--crlf"]
-    argv += ["--hidden", "--glob=!.git", "--no-ignore-dot"]
+    argv = [
+        program,
+        "--no-config",
+        "--no-messages",
+        "--no-ignore-messages",
+        "--null",
+        "-H",
+        "--crlf",
+    ]
+    argv += ["--hidden", "--glob=!.git", "--no-ignore-dot", "--no-mmap"]
     pattern = query.pattern
     if not in_repository(Path(query.root)):
         argv.append("--no-require-git")
@@ -69,19 +78,23 @@ def _ripgrep(program: str, query: Query) -> list[str]:
     return [*argv, f"--regexp={pattern}", "--", query.root]
 
 
-async def _run(argv: list[str], query: Query, stdin: bytes = b"") -> tuple[Found, bool]:
+async def _run(argv: list[str], query: Query, stdin: bytes = b"") -> tuple[Found, str]:
     root = Path(query.root)
     folder = root if root.is_dir() else root.parent
     done = await process.run(
-        argv, cwd=folder, stdin=stdin, timeout=SEARCH_SECONDS, limit=_MOST_OUTPUT
+        argv, cwd=folder, stdin=stdin, timeout=SEARCH_SECONDS, limit=_MOST_OUTPUT, memory=MEMORY
     )
     if done.timed_out and not done.stdout:
         raise ToolError(f"The search took over {SEARCH_SECONDS} s. Narrow the path or the pattern.")
     complaint = done.stderr.decode(errors="replace").strip()
-    if done.code not in (0, 1) and not done.timed_out and (complaint or done.code < 0):
+    if done.code and not done.timed_out and (complaint or done.code < 0):
+        if re.search("MemoryError|memory allocation", complaint):
+            complaint = f"a line or its matches take over {MEMORY // MB} MB of memory"
         raise ToolError(f"The search failed: {complaint[-2000:] or f'signal {-done.code}'}")
     found = await sized(len(done.stdout), lambda: by_file(done.stdout, os.fsencode(root)))
-    return found, not done.timed_out and len(done.stdout) < _MOST_OUTPUT
+    if done.timed_out or len(done.stdout) == _MOST_OUTPUT:
+        return found, "The search was cut short, so matches are missing. Narrow it."
+    return found, complaint
 
 
 def _merge(found: Found, legacy: Found) -> None:
@@ -90,7 +103,11 @@ def _merge(found: Found, legacy: Found) -> None:
         if found.get(path) != legacy.get(path) and _is_legacy(path):
             found.pop(path, None)
             if path in legacy:
-                found[path] = legacy[path]
+                found[path] = re.sub(rb"\0.*", _as_in_the_file, legacy[path])
+
+
+def _as_in_the_file(record: re.Match[bytes]) -> bytes:
+    return record[0].decode(errors="replace").encode("cp1252", "replace")
 
 
 def _is_legacy(path: bytes) -> bool:
@@ -99,4 +116,4 @@ def _is_legacy(path: bytes) -> bool:
             decoded = decode(file.read(LARGEST) + file.readline(LARGEST))
     except OSError:
         return False
-    return decoded is not None and decoded.encoding in ("cp1252", "latin_1")
+    return decoded is not None and is_guess(decoded.encoding)

@@ -8,18 +8,14 @@ import msgspec
 
 from agent_tui.events.values import Json, Text, View
 from agent_tui.session.blocks import text_block
-from agent_tui.system.imports import preload
+from agent_tui.system.isolation import Overburdened, isolated
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Result, ToolError
-from agent_tui.tools.downloads import save_download
 from agent_tui.tools.files.media import image_block
+from agent_tui.tools.servers.downloads import save_download
 from agent_tui.tools.workspace import Workspace
 
 MAX_IMAGES = 10  # more are saved as files
-
-
-def pretty(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
 async def result_of(answer: Json, workspace: Workspace) -> Result:
@@ -60,9 +56,8 @@ async def _binary(encoded: str, media_type: str, workspace: Workspace, takes_ima
     except ValueError:
         return text_block(f"[{media_type or 'data'} that is not valid base64]")
     if takes_image and media_type.startswith("image/"):
-        with suppress(ToolError):  # the API would reject every later request for a bad image
-            await preload("PIL.Image")
-            return await asyncio.to_thread(image_block, data)
+        with suppress(ToolError, Overburdened):  # a bad image would fail every later request
+            return await isolated(image_block, data)
     return text_block(await asyncio.to_thread(save_download, data, media_type, workspace))
 
 

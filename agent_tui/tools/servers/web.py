@@ -9,6 +9,7 @@ from typing import NamedTuple
 import httpx2
 
 from agent_tui import __version__
+from agent_tui.system.http import limit_body
 from agent_tui.tools.base import ToolError
 
 MAX_BYTES = 10 * 2**20  # after decompression
@@ -85,9 +86,10 @@ async def download(url: httpx2.URL) -> Download:
             try:
                 async with aclosing(await _get(transport, url, addresses)) as response:
                     if not response.has_redirect_location:
-                        return Download(str(url), response, await _read(response))
+                        limit_body(response, MAX_BYTES)
+                        return Download(str(url), response, await response.aread())
                 moved = url.join(response.headers["location"])
-            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            except (httpx2.HTTPError, httpx2.StreamError, httpx2.InvalidURL, ValueError) as error:
                 cause = str(error) or type(error).__name__
                 raise ToolError(f"{url} could not be fetched: {cause}") from error
             if not _same_site(url, moved):
@@ -124,18 +126,6 @@ async def _get(
         if len(addresses) == 1:
             raise
         return await _get(transport, url, addresses[1:])
-
-
-async def _read(response: httpx2.Response) -> bytes:
-    too_large = ToolError(f"The page is larger than the limit of {MAX_BYTES // 2**20} MB.")
-    if int(response.headers.get("content-length", 0)) > MAX_BYTES:
-        raise too_large
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > MAX_BYTES:
-            raise too_large
-    return bytes(body)
 
 
 def _same_site(old: httpx2.URL, new: httpx2.URL) -> bool:
