@@ -4,14 +4,14 @@ from agent_tui.system.text import counted
 from agent_tui.tools.base import Input, ToolError
 from agent_tui.tools.files import line_ends
 from agent_tui.tools.files.chunks import LARGEST
-from agent_tui.tools.files.disk import NoNul
+from agent_tui.tools.files.disk import Argument
 from agent_tui.tools.files.editing import EditingTool, Revision
 
 _PLACES_NAMED = 10
 
 
 class EditInput(Input, frozen=True):
-    file_path: NoNul
+    file_path: Argument
     old_string: str
     new_string: str
     replace_all: bool = False

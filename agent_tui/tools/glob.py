@@ -14,7 +14,7 @@ from agent_tui.system.imports import preload
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
 from agent_tui.tools.files import globs
-from agent_tui.tools.files.disk import SEARCH_SECONDS, NoNul, explained, stoppable
+from agent_tui.tools.files.disk import SEARCH_SECONDS, Argument, explained, stoppable
 from agent_tui.tools.files.paging import listing
 from agent_tui.tools.workspace import Workspace
 
@@ -22,8 +22,8 @@ _SHOWN = 100
 
 
 class GlobInput(Input, frozen=True):
-    pattern: NoNul
-    path: NoNul = ""
+    pattern: Argument
+    path: Argument = ""
 
 
 class Glob(Tool[GlobInput]):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,9 +14,9 @@ from agent_tui.system.imports import preload
 from agent_tui.system.text import GUESSED, counted, decode, is_guess
 from agent_tui.tools.base import Call, Input, Result, Tool
 from agent_tui.tools.files import globs
-from agent_tui.tools.files.disk import NoNul, explained, require_file, sized
+from agent_tui.tools.files.disk import Argument, explained, require_file, sized
 from agent_tui.tools.files.paging import listing
-from agent_tui.tools.files.query import WIDEST, Found, Query, records
+from agent_tui.tools.files.query import WIDEST, Found, Query, records, tokens
 from agent_tui.tools.files.search import search
 from agent_tui.tools.workspace import Workspace
 
@@ -23,10 +24,10 @@ Count = Annotated[int, Meta(ge=0, le=10**9)]
 
 
 class GrepInput(Input, frozen=True):
-    pattern: NoNul
-    path: NoNul = ""
-    glob: NoNul = ""
-    type: Annotated[NoNul, Meta(description="py, js, rust, ...")] = ""
+    pattern: Argument
+    path: Argument = ""
+    glob: Argument = ""
+    type: Annotated[Argument, Meta(description="py, js, rust, ...")] = ""
     output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
     ignore_case: bool = field(name="-i", default=False)
     numbered: bool = field(name="-n", default=True)
@@ -78,7 +79,7 @@ def _query(args: GrepInput, root: Path, patterns: list[str]) -> Query:
     names = [pattern.rpartition("/")[2] for pattern in patterns if not pattern.startswith("!")]
     simple = all(name and ":" not in name and name.count("{") == name.count("}") for name in names)
     return Query(
-        pattern=args.pattern,
+        pattern="".join(map(_however_composed, tokens(args.pattern))),
         root=str(root),
         mode=args.output_mode,
         ignore_case=args.ignore_case,
@@ -92,6 +93,12 @@ def _query(args: GrepInput, root: Path, patterns: list[str]) -> Query:
         if simple and not any(p.count("/") and "{" in p for p in patterns)
         else (),
     )
+
+
+def _however_composed(token: str) -> str:
+    """Some programs save an accented letter as the letter and then its accent."""
+    parts = unicodedata.normalize("NFD", token)
+    return f"(?:{token}|{parts})" if len(token) == 1 < len(parts) else token
 
 
 def _selector(root: Path, patterns: list[str], workspace: Workspace) -> Callable[[str], bool]:

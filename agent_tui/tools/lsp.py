@@ -23,7 +23,7 @@ from agent_tui.settings.values import LanguageServer
 from agent_tui.system.server_process import log_path
 from agent_tui.system.text import counted
 from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
-from agent_tui.tools.files.disk import NoNul
+from agent_tui.tools.files.disk import Argument
 from agent_tui.tools.workspace import Host, Workspace
 
 _MAX_PLACES = 200
@@ -80,7 +80,7 @@ class LanguageServers:
 
 class LspInput(Input, frozen=True, rename="camel"):
     operation: Operation
-    file_path: NoNul
+    file_path: Argument
     line: Annotated[int, Meta(ge=0)] = 0
     character: Annotated[int, Meta(ge=0)] = 0
     query: Annotated[str, Meta(description="A symbol's name; can replace character")] = ""

@@ -7,14 +7,14 @@ from agent_tui.system.diffs import split_lines
 from agent_tui.system.imports import preload
 from agent_tui.tools.base import Call, Input, Result, ToolError
 from agent_tui.tools.files import notebooks
-from agent_tui.tools.files.disk import NoNul
+from agent_tui.tools.files.disk import Argument
 from agent_tui.tools.files.editing import EditingTool, Revision
 
 _FIRST_WITH_IDS = 5  # format 4.5
 
 
 class NotebookEditInput(Input, frozen=True):
-    notebook_path: NoNul
+    notebook_path: Argument
     new_source: str | None = None
     cell_id: str | None = None
     cell_type: Literal["code", "markdown"] | None = None
@@ -79,7 +79,7 @@ def _new_cell(notebook: Json, kind: str, source: str) -> Json:
 
     make = v4.new_code_cell if kind == "code" else v4.new_markdown_cell
     cell = dict(sorted(make(split_lines(source)).items()))  # type: ignore[no-untyped-call]
-    if notebook.get("nbformat_minor", 0) < _FIRST_WITH_IDS:
+    if notebook.get("nbformat_minor", 0) in range(_FIRST_WITH_IDS):
         del cell["id"]
     return cell
 

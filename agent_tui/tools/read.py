@@ -19,7 +19,7 @@ from agent_tui.tools.files import media, notebooks
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
 from agent_tui.tools.files.disk import (
     MB,
-    NoNul,
+    Argument,
     explained,
     require_file,
     require_small,
@@ -36,7 +36,7 @@ _BINARY = "It is a binary file, or UTF-16 without a byte-order mark. Use a shell
 
 
 class ReadInput(Input, frozen=True):
-    file_path: NoNul
+    file_path: Argument
     offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 1
     limit: Annotated[int, Meta(ge=1, le=2**31)] = 2000
     pages: Annotated[str, Meta(description='Of a PDF: "3" or "1-5"')] | None = None

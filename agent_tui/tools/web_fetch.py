@@ -88,12 +88,14 @@ async def _present(page: "Download", question: str, call: Call) -> Result:
         return Result(f"{page.url} answered {status}.\n\n{excerpt}".strip(), status, failed=True)
     if text is None:
         return Result(save_download(page.body, kind, call.workspace), summary)
-    is_markdown = kind in (*_HTML, "text/markdown")
-    views: tuple[View, ...] = (Text(page.url), Markdown(text) if is_markdown else Text(text))
-    if question and len(text) > _LONG_PAGE:
-        answer = await _answer(question, text, call.workspace)
-        text, views = f"{answer}\n\nThe whole page:\n\n{text}", (Markdown(answer), *views)
-    return Result(text if text.strip() else "The page has no text.", summary, views)
+    if len(text) > _LONG_PAGE:  # a view is logged whole, so this is shown as the model gets it
+        if question:
+            text = f"{await _answer(question, text, call.workspace)}\n\nThe whole page:\n\n{text}"
+        return Result(text, summary)
+    view = Markdown(text) if kind in (*_HTML, "text/markdown") else Text(text)
+    return Result(
+        text if text.strip() else "The page has no text.", summary, (Text(page.url), view)
+    )
 
 
 def _text_of(page: "Download", kind: str) -> str | None:

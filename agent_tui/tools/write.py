@@ -1,13 +1,13 @@
 """Write: create a file, or replace all of it."""
 
-from agent_tui.tools.base import Input
-from agent_tui.tools.files.disk import NoNul
+from agent_tui.tools.base import Input, ToolError
+from agent_tui.tools.files.disk import Argument
 from agent_tui.tools.files.editing import EditingTool, Revision
 from agent_tui.tools.files.line_ends import usual_end, with_ends_of
 
 
 class WriteInput(Input, frozen=True):
-    file_path: NoNul
+    file_path: Argument
     content: str
 
 
@@ -23,6 +23,8 @@ class Write(EditingTool[WriteInput]):
         return args.file_path
 
     def revise(self, args: WriteInput, text: str | None) -> Revision:
+        if args.file_path.endswith("/"):
+            raise ToolError("file_path names a folder. Write a file in it, which creates it too.")
         content = args.content
         if text is None:
             return Revision(content, "created.", {"type": "create", "content": content})

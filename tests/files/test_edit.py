@@ -151,3 +151,14 @@ async def test_an_edit_too_large_to_show_or_undo_is_refused(edit, project):
         before = file.read_bytes()
         assert "too large to edit" in (await edit(file, "first", "the first")).content
         assert file.read_bytes() == before
+
+
+async def test_a_miss_spells_out_accents_that_look_alike(edit, project):
+    (file := project / "a.txt").write_text("le cafe\u0301 noir\n")
+    miss = (await edit(file, "le café noir", "tea")).content
+    assert miss.endswith("is 'le cafe\\u0301 noir'\nwhere you sent 'le caf\\xe9 noir'")
+
+
+async def test_a_folders_name_does_not_become_a_file(session, project):
+    assert (await session.use("Write", file_path="new/", content="")).state == "failed"
+    assert not (project / "new").exists()

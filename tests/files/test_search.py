@@ -87,6 +87,7 @@ async def test_grep_answers_bad_input_quickly(grep, write_tree, project):
     assert await grep("--needle", output_mode="content") == [f"long.txt:1:{'x' * 500} (cut)"]
     assert "multiline" in " ".join(await grep(r"x\ny"))
     assert "regex parse error" in (await grep("(open"))[0]
+    assert "Invalid input" in (await grep("[" * 10_001))[0]
     assert await grep("x", path="pipe") == ["pipe is a pipe, not a regular file."]
 
 
@@ -155,3 +156,8 @@ async def test_a_search_that_runs_out_of_memory_does_not_pass_for_no_matches(
     write_tree({"a.txt": "ab\n" * 5_000_000, "line.txt": "x" * 60_000_000})
     (answer,) = await grep("ab", output_mode="content", head_limit=0)
     assert answer == "The search failed: a line or its matches take over 40 MB of memory"
+
+
+async def test_grep_finds_an_accent_that_was_saved_apart_from_its_letter(grep, write_tree):
+    write_tree({"apart": "cafe\u0301\n", "joined": "café\n", "plain": "cafe\n"})
+    assert await grep("^CAFÉ$", **{"-i": True}) == ["apart", "joined"]

@@ -53,6 +53,12 @@ async def test_a_plain_json_answer_is_bounded_too(connect, urls, monkeypatch):
     assert (await session.use("mcp__real__flood", size=3)).content == "xxx"
 
 
+async def test_a_long_result_is_kept_once_and_outside_the_log(connect, urls):
+    session = await connect(real={"type": "http", "url": urls["json"]})
+    assert "1,000,000 characters" in (await session.use("mcp__real__flood", size=10**6)).content
+    assert (session.log.folder / "log.jsonl").stat().st_size < 10**5
+
+
 async def test_a_server_gets_its_variables_but_never_the_api_key(connect):
     session = await connect(real=REAL | {"env": {"MINE": "yes", "SNEAKY": "${ANTHROPIC_API_KEY}"}})
     environment = json.loads((await session.use("mcp__real__environment")).content)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from difflib import get_close_matches
+from unicodedata import normalize
 
 _SHOWN_LINES = 30
 _WIDTH = 300
@@ -24,12 +25,13 @@ def explain_miss(text: str, wanted: str) -> str:
     shown = enumerate(found[first : first + _SHOWN_LINES], start + first + 1)
     has, sent = found[index], wanted_lines[index]
     only_space = "".join(found).split() == "".join(wanted_lines).split()
+    spell = ascii if normalize("NFC", has) == normalize("NFC", sent) else repr  # they look alike
     return "\n".join(
         [
             f"The closest text{' differs only in whitespace' if only_space else ''}:",
             *(f"{number}→{line[:_WIDTH]}" for number, line in shown),
-            f"Line {start + index + 1} is {has[:_WIDTH]!r}",
-            f"where you sent {sent[:_WIDTH]!r}",
+            f"Line {start + index + 1} is {spell(has[:_WIDTH])}",
+            f"where you sent {spell(sent[:_WIDTH])}",
         ]
     )
 

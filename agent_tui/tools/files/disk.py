@@ -16,7 +16,7 @@ from agent_tui.tools.base import ToolError
 from agent_tui.tools.workspace import Workspace
 
 T = TypeVar("T")
-NoNul = Annotated[str, Meta(pattern="^[^\\x00]*$")]  # no system call takes a NUL
+Argument = Annotated[str, Meta(pattern=r"^[^\x00]{0,10000}$")]  # what a system call will take
 
 MB = 2**20
 SEARCH_SECONDS = 30

@@ -34,7 +34,7 @@ class Record(NamedTuple):
 
 def tokens(pattern: str) -> list[str]:
     """A regex's classes, escapes and other characters."""
-    return re.findall(r"(?s)\[(?:\\.|[^]\\])*\]|\\.|.", pattern)
+    return re.findall(r"(?s)\[(?:\\.|[^]\\])*+\]?|\\.|.", pattern)
 
 
 def by_file(output: bytes, root: bytes) -> Found:

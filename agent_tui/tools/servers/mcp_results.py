@@ -33,7 +33,9 @@ async def result_of(answer: Json, workspace: Workspace) -> Result:
     text = text or ("The tool failed, and gave no reason." if failed else "Done, with no output.")
     count, unit = (images, "image") if images else (text.count("\n") + 1, "line")
     summary = "error" if failed else counted(count, unit)
-    return Result(tuple(blocks) if images else text, summary, (_view(text),), failed, answer)
+    # A view is logged whole, so a long result is shown as the model gets it.
+    views = (_view(text),) if len(text) <= workspace.result_limit else ()
+    return Result(tuple(blocks) if images else text, summary, views, failed, answer)
 
 
 async def _block(item: Json, workspace: Workspace, *, takes_image: bool) -> Json:
