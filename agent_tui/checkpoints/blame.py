@@ -57,14 +57,25 @@ class Activity:
 
     windows: list[Window] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
+    saves: set[tuple[bytes, int]] = field(default_factory=set)  # a watched file, and its ctime
 
     def take(self, seq: int) -> "Activity":
         """Hand over all so far. A command that still runs goes on in the next period."""
-        taken = Activity([replace(window) for window in self.windows], self.writes)
-        self.windows, self.writes = [w for w in self.windows if w.end is None], []
+        taken = Activity([replace(window) for window in self.windows], self.writes, self.saves)
+        self.windows, self.writes, self.saves = (
+            [w for w in self.windows if w.end is None],
+            [],
+            set(),
+        )
         for window in self.windows:
             window.seq, window.start, window.lingering = seq, file_time(), True
         return taken
+
+    def wrote_at(self, ctime: int) -> bool:
+        return any(write.began <= ctime <= write.done for write in self.writes)
+
+    def ran_at(self, time: int) -> bool:
+        return any(window.holds(time) for window in self.windows)
 
 
 class _Gap(NamedTuple):
@@ -91,15 +102,23 @@ def unexplained(old: Snapshot, new: Snapshot, activity: Activity) -> list[Change
         if path.endswith(b"/.gitignore")
         if path not in new.entries or new.entries[path].version != entry.version
     )
+    saves = defaultdict(list)
+    for path, ctime in activity.saves:
+        if not (activity.ran_at(ctime) or activity.wrote_at(ctime)):
+            saves[path].append(ctime)
 
     def is_only_copy(gap: _Gap) -> bool:
         """Of something older: moved here from where no snapshot looks, or no longer ignored."""
         if gap.after is None or not gap.mtime or gap.after.digest in restorable:
             return False
-        written = any(window.holds(gap.mtime) for window in activity.windows)
-        return not written or (gap.before is None and gap.path.startswith(unhidden))
+        was_ignored = gap.before is None and gap.path.startswith(unhidden)
+        return was_ignored or not activity.ran_at(gap.mtime)
 
-    blamed = (_blame(gap, activity, sure=not is_only_copy(gap)) for gap in gaps)
+    def holds_a_save(gap: _Gap) -> bool:
+        """One of the user's, whose time a later command has overwritten."""
+        return any(gap.since <= ctime < gap.until for ctime in saves.get(gap.path, ()))
+
+    blamed = (_blame(g, activity, sure=not (is_only_copy(g) or holds_a_save(g))) for g in gaps)
     return [change for change in blamed if change]
 
 
@@ -151,7 +170,7 @@ def _blame(gap: _Gap, activity: Activity, *, sure: bool) -> Changed | None:
     culprits = [window for window in windows if window.holds(ctime)]
     if not culprits and of_folder:
         culprits = [window for window in windows if window.start <= ctime]
-        sure &= any(write.began <= ctime <= write.done for write in activity.writes)
+        sure &= activity.wrote_at(ctime)
     if not culprits:
         meanwhile = since <= ctime < until
         return Changed(windows[-1].seq, until, path, before, after, "user") if meanwhile else None

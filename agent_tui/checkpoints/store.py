@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 from agent_tui.checkpoints.blame import Activity, Window, file_time, unexplained
 from agent_tui.checkpoints.expiry import COPIES, MIRROR, expire
@@ -69,6 +70,11 @@ class Checkpoints:
             yield
         finally:
             window.end = time.time_ns()
+
+    def notice(self, path: Path) -> None:
+        """A watched file, named with no links, has just changed."""
+        with suppress(OSError):
+            self._activity.saves.add((bytes(path), path.stat().st_ctime_ns))
 
     async def records(self) -> list[Record]:
         """The journal, brought up to date."""

@@ -12,7 +12,7 @@ from pygls.client import JsonRPCClient
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import run_async
 
-from agent_tui.system.server_process import ServerProcess
+from agent_tui.system.server_process import MAX_MESSAGE, ServerProcess
 
 logging.getLogger("pygls").addHandler(logging.NullHandler())  # or it writes to the terminal
 
@@ -39,11 +39,12 @@ class Channel:
         self._reader = server.reader
         self._waiting: set[asyncio.Future[Any]] = set()
         self._closed = False
+        self.ending = "exited"  # why the server is gone, once it is
 
     async def listen(self) -> None:
         """Until the server's output ends."""
         try:
-            await run_async(threading.Event(), self._reader, self._protocol)
+            await run_async(threading.Event(), self, self._protocol)
         except (asyncio.IncompleteReadError, ValueError):
             pass  # cut off, or not the protocol
         finally:
@@ -51,6 +52,16 @@ class Channel:
             for answer in self._waiting:
                 if not answer.done():
                     answer.set_exception(ConnectionError())
+
+    async def readline(self) -> bytes:
+        return await self._reader.readline()
+
+    async def readexactly(self, n: int) -> bytes:
+        """pygls would take a message of any length."""
+        if n > MAX_MESSAGE:
+            self.ending = f"sent a message over {MAX_MESSAGE >> 20} MB"
+            raise ValueError(self.ending)
+        return await self._reader.readexactly(n)
 
     def notify(self, method: str, params: Any) -> None:
         if not self._closed:

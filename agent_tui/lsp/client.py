@@ -155,7 +155,8 @@ class LanguageClient:
         except TimeoutError:
             raise LspError(f"{self.name} gave no answer in {REQUEST_TIMEOUT} seconds.") from None
         except ConnectionError:
-            raise LspError(with_last_words(f"{self.name} exited", self._log)) from None
+            problem = f"{self.name} {self._channel.ending}"
+            raise LspError(with_last_words(problem, self._log)) from None
 
     async def _live(self, env: dict[str, str]) -> None:
         problem = "exited"

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import subprocess
@@ -135,6 +136,23 @@ async def test_what_the_user_changes_between_commands_is_theirs(start, tree, api
     await session.say("/undo", answers="y")
     assert tree.state() == {"edited": "mine", "made": "mine", "docs": "/"}
     assert listed(session)["edited"] == "left alone: your change"
+
+
+async def test_a_save_that_a_later_command_builds_on_is_not_undone(start, tree, api):
+    tree.write({"a": "0"})
+    session = await start()
+    api.add(call("Read", file_path="a"), bash("printf ' formatted' >> a"), DONE)
+    session.send(Submit("go"))
+    asked = await session.wait_for(ApprovalAsked)
+    await asyncio.wait([session.agent.host.checkpoints._scan])
+    told = asyncio.Event()
+    session.agent.workspace.tell = lambda *_: told.set()
+    tree.write({"a": "mine"})
+    await told.wait()
+    session.send(Answer(asked.id, "y"))
+    await session.wait_for(Idled)
+    await session.say("/undo", answers="y")
+    assert (tree.state(), list(listed(session))) == ({"a": "mine formatted"}, ["! a"])
 
 
 async def test_a_change_beside_a_job_that_outlived_its_turn_may_be_the_users(session, tree):

@@ -72,6 +72,13 @@ async def test_files_that_changed_on_disk_are_announced(session, project):
     ]
 
 
+async def test_an_endless_answer_is_refused_and_the_next_question_works(session):
+    assert (
+        "a message over 32 MB" in (await ask(session, "workspaceSymbol", query="endless")).content
+    )
+    assert (await ask(session, "workspaceSymbol")).state == "ok"
+
+
 async def test_an_answer_given_while_indexing_is_asked_for_again(session):
     assert "function leaf" in (await ask(session, "workspaceSymbol", query="indexed")).content
 

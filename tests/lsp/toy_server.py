@@ -47,6 +47,8 @@ def answer(method, params):
             return [{"from": item("main"), "fromRanges": [*ranges("helper")][1:]}]
         case "callHierarchy/outgoingCalls":
             return [{"to": item("leaf"), "fromRanges": []}]
+        case "workspace/symbol" if params["query"] == "endless":
+            sys.stdout.buffer.write(b"Content-Length: 1000000000\r\n\r\n")
         case "workspace/symbol" if params["query"] == "malformed":
             return [{"name": 1, "location": 2}]
         case "workspace/symbol" if params["query"] == "indexed":

@@ -39,6 +39,8 @@ class SeenFiles:
         await self._watcher.aclose()
 
     def _report(self, paths: set[Path]) -> None:
+        for path in paths:
+            self._workspace.host.checkpoints.notice(path)
         for path in sorted(paths & self._contents.keys() - self._told):
             if _hash_of(path) != self._contents[path]:
                 self._told.add(path)
