@@ -3,44 +3,25 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from agent_tui.ui.draw.lines import DECORATION, paint
+from agent_tui.ui.draw.lines import paint
 from agent_tui.ui.draw.palette import Palette
-from agent_tui.ui.draw.text import blot, elide
-
-Span = tuple[str, str]  # text, and its style in the palette
+from agent_tui.ui.draw.parts import Part, cells, row
+from agent_tui.ui.draw.text import blot
 
 
 class Bar(NamedTuple):
     """One line. Where both sides do not fit, `left` is cut short."""
 
-    left: Sequence[Span] = ()
-    right: Sequence[Span] = ()
-    fill: Span = (" ", "")
+    left: Sequence[Part] = ()
+    right: Sequence[Part] = ()
+    fill: Part = (" ", "")
 
 
-def cells(spans: Sequence[Span]) -> int:
-    return sum(cell_len(text) for text, _ in spans)
-
-
-def draw(bar: Bar, width: int, palette: Palette) -> Strip:
-    right = bar.right if cells(bar.right) <= width * 2 // 3 or not bar.left else ()
-    room = width - cells(right)
-    left = []
-    for text, style in bar.left:
-        left.append((shown := elide(blot(text[: 8 * width]), room), style))
-        room -= cell_len(shown)
-    spans = (*left, (bar.fill[0] * room, bar.fill[1]), *((blot(t), s) for t, s in right))
-    return paint(((text, style, DECORATION) for text, style in spans), width, palette)
-
-
-def hints(*pairs: tuple[str, str]) -> list[Span]:
-    """Keys and what they do."""
-    return [span for key, does in pairs for span in ((f" {key}", ""), (f" {does} ", "muted"))]
+RULE = Bar(fill=("─", "faint"))
 
 
 class Bars(Widget):
@@ -69,4 +50,7 @@ class Bars(Widget):
 
     def render_line(self, y: int) -> Strip:
         self._palette = self._palette or Palette.of(self)
-        return draw(self.bars[y] if y < len(self.bars) else Bar(), self.size.width, self._palette)
+        (left, right, fill), width = self.bars[y] if y < len(self.bars) else Bar(), self.size.width
+        if left and cells(right) > width * 2 // 3:
+            right = ()
+        return paint(row(left, right, width, fill, blot), width, self._palette)

@@ -9,8 +9,9 @@ from textual.containers import VerticalScroll
 
 from agent_tui.events.values import SlashCommand
 from agent_tui.ui.app import AgentApp
-from agent_tui.ui.bars import Bar, Bars, Span, hints
+from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.dialog import Dialog
+from agent_tui.ui.draw.parts import Part, hints
 from agent_tui.ui.draw.text import one_line
 
 Keys = dict[str, dict[str, str]]
@@ -59,8 +60,8 @@ RIGHT: Keys = {
 }
 
 
-def _column(keys: Keys, width: int) -> list[list[Span]]:
-    rows: list[list[Span]] = []
+def _column(keys: Keys, width: int) -> list[list[Part]]:
+    rows: list[list[Part]] = []
     for title, section in keys.items():
         rows.append([(f" {title}".ljust(width), "accent bold")])
         rows += [
@@ -94,7 +95,7 @@ class Help(Dialog):
                 ),
             )
         )
-        yield Bars(Bar(fill=("─", "faint")), Bar(right=hints(("↑↓", "scroll"), ("Esc", "close"))))
+        yield Bars(RULE, Bar(right=hints(("↑↓", "scroll"), ("Esc", "close"))))
 
 
 def show(app: AgentApp, _: str) -> None:

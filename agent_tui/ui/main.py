@@ -17,7 +17,7 @@ from agent_tui.settings.folders import project_data
 from agent_tui.system.imports import preload
 from agent_tui.ui import commands
 from agent_tui.ui.asking import Asking
-from agent_tui.ui.bars import Bar, Bars
+from agent_tui.ui.bars import RULE, Bars
 from agent_tui.ui.composer.composer import Composer
 from agent_tui.ui.composer.history import History
 from agent_tui.ui.side import Side
@@ -89,7 +89,7 @@ class MainScreen(Screen[None]):
         yield self.welcome
         yield self._panes
         yield from (self.board, self.composer.menu, self.activity, self.composer)
-        yield Bars(Bar(fill=("─", "faint")))
+        yield Bars(RULE)
         yield Horizontal(self.footer, self.meter, id="status")
 
     def apply(self, events: list[Event]) -> None:
@@ -145,7 +145,7 @@ class MainScreen(Screen[None]):
         self.asking.resume()
 
     def _prompt_key(self, key: str) -> bool:
-        drafting = self.composer.drafting
+        draft = self.composer.draft
         if key == "escape":
             self._escape()
         elif key == "ctrl+c":
@@ -153,12 +153,12 @@ class MainScreen(Screen[None]):
         elif key == "tab":
             if not self.asking.open():
                 self.set_focus(self.transcript)
-        elif drafting:
+        elif key == "ctrl+f" and draft.cursor == len(draft.text):  # elsewhere it is readline's
+            self.action_search()
+        elif self.composer.drafting:
             return False
         elif key == "ctrl+d":
             self._leave("Ctrl+D")
-        elif key == "ctrl+f":
-            self.action_search()
         elif key == "question_mark":
             commands.run(self._app, "/help")
         elif key == "up" and self.board.queued:

@@ -79,9 +79,12 @@ def use(app: App[Any], name: str) -> None:
 
 
 async def reload_on_save(app: App[Any]) -> None:
-    """Runs until it is cancelled."""
-    if not user_folder().is_dir():
-        return
+    """Runs until it is cancelled. Nothing is watched for a user who has no themes."""
+    picked = asyncio.Event()
+    app.theme_changed_signal.subscribe(app, lambda _: picked.set())
+    while not user_folder().is_dir():
+        await picked.wait()
+        picked.clear()
 
     def changed(paths: set[Path]) -> None:
         for path in (user_folder(), *user_folder().glob("*.toml")):

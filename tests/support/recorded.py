@@ -45,12 +45,15 @@ class Recorded:
         ]
         self.emit(e.PreambleSet("You are a coding agent.\nBe brief.\n" * 40, tuple(tools)))
 
+    def parts(self):
+        history = self.history
+        system, tools = history.preamble.system, history.encoded_tools
+        return Request(self.model, system, tools, history.parts(), 32000, cache="1h").parts()
+
     def round(self, text="", *calls, error="", status=200, attempt=1, cold=False):
         history, number = self.history, self.wire.next_request()
-        system, tools = history.preamble.system, history.encoded_tools
-        parts = Request(self.model, system, tools, history.parts(), 32000, cache="1h").parts()
         url = "https://api.example.test/v1/messages"
-        spans = self.wire.sent(parts)
+        spans = self.wire.sent(self.parts())
         self.emit(e.RequestStarted(number, "round", self.model.id, url, spans, attempt))
         if error:
             body = json.dumps({"type": "error", "error": {"message": error}}).encode()
@@ -141,7 +144,6 @@ def paginate(session):
 class ViewApp(App):
     """Shows `view(record)`, a screen or else the inspector, and keeps what that posts."""
 
-    AUTO_FOCUS = None
     CSS = "Inspector { dock: right; width: 42%; min-width: 50; }"
 
     def __init__(self, session=None, view=Inspector, theme="dark"):
@@ -151,6 +153,11 @@ class ViewApp(App):
         self.session, self.record, self.posted = session, Record(), []
         self.record.apply([session.replayed()] if session else [])
         self._make, self.main = view, None
+
+    def get_default_screen(self):
+        screen = super().get_default_screen()
+        screen.AUTO_FOCUS = ""  # as in the application, the inspector starts unfocused
+        return screen
 
     async def on_mount(self):
         self.view = self._make(self.record)

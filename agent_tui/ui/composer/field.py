@@ -5,8 +5,9 @@ import re
 from textual.events import Click
 from textual.geometry import Offset
 
-from agent_tui.ui.bars import Bar, Bars, Span
+from agent_tui.ui.bars import Bar, Bars
 from agent_tui.ui.composer.draft import FOLD, Draft, Row, displayed
+from agent_tui.ui.draw.parts import Part
 
 _MARGIN = 3
 _TOKEN = re.compile(rf'({FOLD.pattern}|(?<!\S)@(?:"[^"]*"?|\S+))')
@@ -19,7 +20,7 @@ class Field(Bars):
         super().__init__(Bar())
         self.draft = Draft()
         self.placeholder = placeholder
-        self.sign: Span = ("›", "accent bold")
+        self.sign: Part = ("›", "accent bold")
         self._top = 0
 
     @property
@@ -35,7 +36,7 @@ class Field(Bars):
             hidden_above, hidden_below = index == top, index == top + most - 1 < len(rows) - 1
             arrow = "↑" if hidden_above else "↓" if hidden_below else " "
             sign, style = (arrow, "muted") if index else self.sign
-            bars.append(Bar([(f" {sign} ", style), *self._spans(row, index == y)]))
+            bars.append(Bar([(f" {sign} ", style), *self._parts(row, index == y)]))
         self.show(*bars)
         if self.active:  # input methods open their window here
             self.app.cursor_position = self.content_region.offset + Offset(_MARGIN + x, y - top)
@@ -52,20 +53,20 @@ class Field(Bars):
         self.draft.move_to(rows[min(self._top + event.y, len(rows) - 1)], event.x - _MARGIN)
         self.redraw()
 
-    def _spans(self, row: Row, has_cursor: bool) -> list[Span]:
+    def _parts(self, row: Row, has_cursor: bool) -> list[Part]:
         text, cursor = self.draft.text, self.draft.cursor
         if not has_cursor or not self.active:
-            spans = _marked(text[row.start : row.end])
+            parts = _marked(text[row.start : row.end])
         else:
             after = min(self.draft.step(1), row.end)
-            spans = [
+            parts = [
                 *_marked(text[row.start : cursor]),
                 (displayed(text[cursor:after]) or " ", "reverse"),
                 *_marked(text[after : row.end]),
             ]
-        return spans if text else [*(spans or [(" ", "")]), (self.placeholder, "muted")]
+        return parts if text else [*(parts or [(" ", "")]), (self.placeholder, "muted")]
 
 
-def _marked(text: str) -> list[Span]:
-    parts = _TOKEN.split(displayed(text))
-    return [(part, "accent" if index % 2 else "") for index, part in enumerate(parts) if part]
+def _marked(text: str) -> list[Part]:
+    pieces = _TOKEN.split(displayed(text))
+    return [(part, "accent" if index % 2 else "") for index, part in enumerate(pieces) if part]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from agent_tui.events.durable import RequestEnded
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Run
-from agent_tui.ui.outline.parts import row
+from agent_tui.ui.draw.parts import row
 from agent_tui.ui.record import Record
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
@@ -25,7 +25,8 @@ def charts(rounds: Sequence[RequestEnded], height: int, width: int) -> list[list
     if not rounds:
         return []
     sizes = [end.usage.prompt + end.usage.output for end in rounds]
-    rows = _chart("tokens", sizes, lambda peak: units.tokens(int(peak)), "accent", height, width)
+    rows: list[list[Run]] = [[]] * (height > 1)
+    rows += _chart("tokens", sizes, lambda peak: units.tokens(int(peak)), "accent", height, width)
     if any(end.cost for end in rounds) and all(end.cost is not None for end in rounds):
         rows += [[]] * (height > 1)
         rows += _chart(

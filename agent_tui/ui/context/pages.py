@@ -6,9 +6,9 @@ from functools import partial
 from agent_tui.events.live import ContextReported
 from agent_tui.events.values import ContextItem, Text
 from agent_tui.ui.draw import units
+from agent_tui.ui.draw.parts import Part
 from agent_tui.ui.outline.nodes import Node, Passage, Section, listing
 from agent_tui.ui.outline.pages import Page, notice
-from agent_tui.ui.outline.parts import Part, meter
 
 _GROUPS = {
     "system": "System prompt",
@@ -137,6 +137,12 @@ def _tokens(items: Sequence[ContextItem]) -> int:
 def _weight(node: Node, tokens: int, total: int) -> list[Part]:
     """The figures line up at any depth. Only the top level has room for a bar."""
     share, indent = tokens / total if total else 0, 2 * max(node.depth, 0)
-    bar = " " * (_BAR - indent) if indent else meter(share, _BAR)
+    bar = " " * (_BAR - indent) if indent else _bar(share)
     figures = (f"{'~' + units.tokens(tokens):>6}", ""), (f" {share:4.0%}  {'':{indent}}", "muted")
     return [(bar, "accent"), *figures]
+
+
+def _bar(share: float) -> str:
+    """To an eighth of a cell."""
+    whole, eighths = divmod(max(round(min(share, 1) * _BAR * 8), share > 0), 8)
+    return ("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(_BAR)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import accumulate
 
-from agent_tui.ui.draw.highlight import Highlighter
+from agent_tui.ui.draw.highlight import Highlighter, by_line
 from agent_tui.ui.draw.lines import DECORATION, NO_MARGIN, Line, Margin, Run, overlay
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
@@ -35,11 +35,12 @@ def diff_lines(patch: str, path: str) -> list[Line]:
     """The lines of a clean patch."""
     rows = patch.removesuffix("\n").split("\n") if patch else []
     last = max((int(n) for hunk in _HUNK.findall(patch) for n in hunk), default=1)
+    highlighter = Highlighter if last <= 1 else by_line
     gutter = Margin(width=len(str(last + len(rows))) + 3)
     # Each side is lexed as the code that it is, without the other side's lines.
     before: list[str] = []
     after: list[str] = []
-    old_marks, new_marks = Highlighter(before, path), Highlighter(after, path)
+    old_marks, new_marks = highlighter(before, path), highlighter(after, path)
     lines: list[Line] = []
     removed: list[DiffLine] = []
     old = new = 1

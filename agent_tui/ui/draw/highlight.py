@@ -1,6 +1,6 @@
 """Syntax colours, worked out only for the stretch of code that is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -59,6 +59,11 @@ class Highlighter:
         above = range(first, max(first - _LOOKBACK, -1), -1)
         openers = [n for n in above if n == 0 or (texts[n] and not texts[n - 1])]
         return min(openers, key=lambda n: len(texts[n]) - len(texts[n].lstrip()), default=first)
+
+
+def by_line(texts: Sequence[str], language: str) -> Callable[[int], Sequence[Mark]]:
+    """For scraps of code, which may start inside a string and so turn all that follows into one."""
+    return cache(lambda number: Highlighter([texts[number]], language)(0))
 
 
 def code_lines(text: str, language: str, style: str = "", margin: Margin = NO_MARGIN) -> list[Line]:

@@ -130,6 +130,17 @@ def spaced(runs: Iterable[Run]) -> Iterable[tuple[Run, str, int]]:
         yield run, text, cells
 
 
+def locate(runs: Iterable[Run], x: int, start: int = 0) -> tuple[int, int]:
+    """The offsets before and after the character in cell `x`. `start` stands in for no text."""
+    end = start
+    for (text, _, offset), _, cells in spaced(runs):
+        if offset != DECORATION and x >= 0:
+            start = offset + fit(text, 0, x)
+            end = start + (x < cells)
+        x -= cells
+    return start, end
+
+
 def paint(runs: Iterable[Run], width: int, palette: Palette, fill: str = "") -> Strip:
     """One row of exactly `width` cells."""
     segments, used = [], 0

@@ -7,12 +7,13 @@ from agent_tui.ui.draw.text import clean
 
 
 class Document:
+    """A link is resolved only by a definition that is parsed along with it."""
+
     def __init__(self) -> None:
         self._text = ""
-        self._restart(piecewise=True)
+        self._restart()
 
-    def _restart(self, *, piecewise: bool) -> None:
-        self._piecewise = piecewise
+    def _restart(self) -> None:
         self._lines: list[Line] = []
         self._taken = 0  # how much of the text, in whole lines, has been cleaned
         self._settled = 0  # how many of `_lines` no later text can change
@@ -23,26 +24,19 @@ class Document:
         """The lines of the text so far."""
         if text != self._text:
             if not text.startswith(self._text):
-                self._restart(piecewise=True)
+                self._restart()
             self._text = text
             self._parse()
         return self._lines
 
     def _parse(self) -> None:
-        import pyromark
-
         whole = self._text.rfind("\n") + 1
         self._tail += clean(self._text[self._taken : whole]).encode()
         self._taken = whole
         source = self._tail + clean(self._text[whole:]).encode()
-        if self._piecewise and b"]:" in source and pyromark.reference_definitions(source.decode()):
-            self._restart(piecewise=False)  # a link's definition can change any earlier block
-            self._parse()
-            return
         parsed = Parser(source, self._rows)
         self._lines[self._settled :] = parsed.lines
-        if self._piecewise:
-            self._settle(parsed)
+        self._settle(parsed)
 
     def _settle(self, parsed: Parser) -> None:
         # It takes two lines to be sure that a block starts: a table shows only in its second.

@@ -1,15 +1,17 @@
 """A scrolling pane of views."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from agent_tui.events.values import View
-from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.lines import Line, paint
 from agent_tui.ui.draw.palette import Palette
-from agent_tui.ui.draw.views import Sheet, view_lines
+from agent_tui.ui.draw.views import view_lines
 
 
 class ViewPane(ScrollView, can_focus=True):
@@ -30,10 +32,11 @@ class ViewPane(ScrollView, can_focus=True):
         super().__init__(id=id)
         self._reveal = reveal
         self._lines = view_lines(views, reveal=reveal)
-        self._sheet: Sheet | None = None
+        self._width = 0
+        self._tops = [0]  # the first row of each line at that width, then the end
 
     def show(self, views: Sequence[View | Line], *, keep_position: bool = False) -> None:
-        self._lines, self._sheet = view_lines(views, reveal=self._reveal), None
+        self._lines, self._width, self._tops = view_lines(views, reveal=self._reveal), 0, [0]
         if not keep_position:
             self.scroll_to(y=0, animate=False)
         self.on_resize()
@@ -41,13 +44,14 @@ class ViewPane(ScrollView, can_focus=True):
 
     def on_resize(self) -> None:
         width = self.scrollable_content_region.width
-        if width <= 0:
+        if width <= 0 or width == self._width:
             return
-        old, top = self._sheet, self.scroll_offset.y
-        sheet = self._laid_out(width)
-        self.virtual_size = Size(width, len(sheet))
-        if old and old is not sheet and 0 < top < len(old):
-            self.scroll_to(y=sheet.top_of(old.locate(top)[0]), animate=False)
+        old, top = self._tops, self.scroll_offset.y
+        self._width = width
+        self._tops = [0, *accumulate(len(line.starts(width)) for line in self._lines)]
+        self.virtual_size = Size(width, self._tops[-1])
+        if 0 < top < old[-1]:
+            self.scroll_to(y=self._tops[bisect_right(old, top) - 1], animate=False)
 
     @property
     def allow_vertical_scroll(self) -> bool:
@@ -58,18 +62,14 @@ class ViewPane(ScrollView, can_focus=True):
         room = max(width - self.styles.scrollbar_size_vertical, 1)
         return sum(len(line.starts(room)) for line in self._lines)
 
-    def _laid_out(self, width: int) -> Sheet:
-        if self._sheet is None or self._sheet.width != width:
-            self._sheet = Sheet(self._lines, width, Palette.of(self))
-        return self._sheet
-
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._sheet is not None:
-            self._sheet.palette = Palette.of(self)
+        self._palette = Palette.of(self)
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
-        if self._sheet is None or y >= len(self._sheet):
+        if y >= self._tops[-1]:
             return Strip.blank(self.size.width, self.rich_style)
-        return self._sheet[y]
+        number = bisect_right(self._tops, y) - 1
+        line, width = self._lines[number], self._width
+        return paint(line.runs(width, y - self._tops[number]), width, self._palette, line.fill)

@@ -46,12 +46,20 @@ class Grid:
         if width not in self._fitted:
             widths = list(self._natural)
             room = width - len(_GAP) * (len(widths) - 1)
+            widths = self._tight() if sum(widths) > room else widths
             fits = room >= sum(min(natural, _NARROWEST) for natural in widths)
             for done, column in enumerate(sorted(range(len(widths)), key=widths.__getitem__)):
                 widths[column] = min(widths[column], room // (len(widths) - done))
                 room -= widths[column]
             self._fitted[width] = widths if fits else []
         return self._fitted[width]
+
+    def _tight(self) -> list[int]:
+        """The head wraps between its words before any other cell has to."""
+        head, *body = self.rows
+        words = (head.text[start:end].split() for start, end in head.bounds)
+        least = [max(map(cell_len, each), default=1) for each in words]
+        return [max(column) for column in zip(least, *(row.widths for row in body), strict=True)]
 
 
 class TableRow(Line, kw_only=True):

@@ -3,26 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from agent_tui.events.durable import HookRan, Prompted
-from agent_tui.events.values import Diff, Finding, Text
+from agent_tui.events.values import Diff, Finding, Text, View
 from agent_tui.session.blocks import estimate
 from agent_tui.session.exchange import Exchange
 from agent_tui.session.export import content_text
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.parts import Part, fact, joined, phrase
 from agent_tui.ui.outline.json import JsonNode
 from agent_tui.ui.outline.nodes import Node, Section, listing, plain
 from agent_tui.ui.outline.pages import Page
 from agent_tui.ui.outline.pane import unfold
-from agent_tui.ui.outline.parts import Part, fact, joined, phrase
 from agent_tui.ui.record import Call, Record
+from agent_tui.ui.transcript.call import SIGNS, State
 from agent_tui.ui.wire import words
 
-_STATES = {
-    "ok": ("✓ done", "success"),
-    "failed": ("✗ failed", "error"),
-    "denied": ("⊘ denied", "warning"),
-    "interrupted": ("■ interrupted", "warning"),
-}
 _DECISIONS = {"allow": "success", "ask": "warning", "deny": "error"}
 _DECIDERS = {"user": "you", "rules": "verdict", "timeout": "timer"}
 _LONGEST_TARGET = 200
@@ -32,7 +27,9 @@ def call_page(call: Call) -> Page:
     target = call.started.target if call.started else ""
     target = target if len(target) <= _LONGEST_TARGET else target[:_LONGEST_TARGET] + "…"
     facts = [phrase((call.tool, "bold"), (f"  {target}", "")), *_facts(call), Line()]
-    return Page(listing([plain(*facts), *_inputs(call), *_hooks(call.hooks), *_results(call)]))
+    diff = _diff(call)
+    inputs = _inputs(call, open=not diff)
+    return Page(listing([plain(*facts), *diff, *inputs, *_hooks(call.hooks), *_results(call)]))
 
 
 def round_page(record: Record, exchange: Exchange) -> Page:
@@ -69,9 +66,12 @@ def round_page(record: Record, exchange: Exchange) -> Page:
 
 def _facts(call: Call) -> Iterator[Line]:
     finished, judged = call.finished, call.judged
-    timing = finished and (finished.summary, finished.seconds and units.duration(finished.seconds))
-    details = joined(timing or ())
-    yield fact("state", _state(call), (details and f" · {details}", ""))
+    state, word = _state(call)
+    (sign, style), details = SIGNS[state], ""
+    if finished:
+        summary = finished.summary != word and finished.summary
+        details = joined((summary, finished.seconds and units.duration(finished.seconds)))
+    yield fact("state", (f"{sign} {word}", style), (details and f" · {details}", ""))
     if not call.hooks:
         yield fact("hooks", ("none ran", "muted"))
     verdict = judged.verdict if judged else call.asked.verdict if call.asked else None
@@ -79,19 +79,18 @@ def _facts(call: Call) -> Iterator[Line]:
         yield from _finding(finding, "" if number else "rules", call)
     if verdict and verdict.destructive:
         yield fact("", ("▲ destructive", "error"))
-    if judged:
+    if judged and (judged.note or judged.decider != "rules" or not judged.verdict.findings):
         note = judged.note or ("allowed" if judged.allowed else "denied")
         yield fact(_DECIDERS.get(judged.decider, judged.decider), (note, ""))
     if finished:
         yield fact("cost", (f"~{units.tokens(estimate(finished.content))} tokens added", ""))
 
 
-def _state(call: Call) -> Part:
-    if call.finished:
-        return _STATES[call.finished.state]
-    if call.replayed:
-        return _STATES["interrupted"]
-    return ("? waiting for you", "warning") if call.asked else ("● running", "accent")
+def _state(call: Call) -> tuple[State, str]:
+    if call.finished or call.replayed:
+        state = call.finished.state if call.finished else "interrupted"
+        return state, "done" if state == "ok" else state
+    return ("asking", "waiting for you") if call.asked else ("running", "running")
 
 
 def _finding(finding: Finding, label: str, call: Call) -> Iterator[Line]:
@@ -112,11 +111,22 @@ def _detail(part: Part) -> Line:
     return phrase(part, margin=fact("").margin.add("  "))
 
 
-def _inputs(call: Call) -> Iterator[Node]:
+def _diff(call: Call) -> list[Node]:
+    if call.finished and _has_diff(call.finished.views):
+        return [Section(("diff", "bold"), content=call.finished.views, open=True)]
+    if call.asked and _has_diff(views := call.asked.views):
+        return [Section(("proposed diff", "bold"), content=views, open=True, reveal=True)]
+    return []
+
+
+def _has_diff(views: Sequence[View]) -> bool:
+    return any(isinstance(view, Diff) for view in views)
+
+
+def _inputs(call: Call, *, open: bool) -> Iterator[Node]:
     changed = call.judged and call.judged.input
-    views = call.finished.views if call.finished else ()
     node = JsonNode.of("input", call.input, [("input ", "bold")])
-    node.open = not changed and not any(isinstance(view, Diff) for view in views)
+    node.open = open and not changed
     yield node
     if changed:
         yield unfold(JsonNode.of("changed", changed, [("input, as changed ", "warning bold")]), 1)
@@ -142,15 +152,10 @@ def _hooks(runs: Sequence[HookRan]) -> Iterator[Node]:
 def _results(call: Call) -> Iterator[Node]:
     if call.output:
         yield Section(("output so far", "bold"), content=[Text(call.output)], open=True)
-    if diffs := [
-        view for view in (call.asked.views if call.asked else ()) if isinstance(view, Diff)
-    ]:
-        yield Section(("proposed diff", "bold"), content=diffs, open=True, reveal=True)
     if finished := call.finished:
         text = content_text(finished.content)
         sent = "result, as the model got it" if finished.views else "result"
         note = units.size(len(text.encode()))
         yield Section((sent, "bold"), note=note, content=[Text(text)], open=not finished.views)
-        if finished.views:
-            title = "diff" if isinstance(finished.views[0], Diff) else "result"
-            yield Section((title, "bold"), content=finished.views, open=True)
+        if finished.views and not _has_diff(finished.views):
+            yield Section(("result", "bold"), content=finished.views, open=True)

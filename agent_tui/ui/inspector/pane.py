@@ -15,6 +15,7 @@ from agent_tui.events.durable import BlockPinned, Event, Prompted
 from agent_tui.events.live import Idled, Metered, Replayed, Streamed
 from agent_tui.session.exchange import Exchange
 from agent_tui.ui.context.pages import origins_page
+from agent_tui.ui.draw.parts import hints
 from agent_tui.ui.inspector.call import call_page, round_page
 from agent_tui.ui.messages import OpenWire, Send
 from agent_tui.ui.outline.captions import KeyLine
@@ -45,12 +46,12 @@ class Inspector(Widget):
     DEFAULT_CSS = "Inspector { padding-left: 1; & > Caption { padding-right: 1; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
         *page_keys(),
-        Binding("tab", "next_tab", show=False),
-        Binding("left_square_bracket", "step(-1)", show=False),
-        Binding("right_square_bracket", "step(1)", show=False),
-        Binding("f", "follow", show=False),
-        Binding("w", "wire", show=False),
-        Binding("question_mark", "more_keys", show=False),
+        Binding("tab", "next_tab"),
+        Binding("left_square_bracket", "step(-1)"),
+        Binding("right_square_bracket", "step(1)"),
+        Binding("f", "follow"),
+        Binding("w", "wire"),
+        Binding("question_mark", "more_keys"),
     ]
 
     def __init__(self, record: Record, *, id: str | None = None) -> None:
@@ -120,7 +121,7 @@ class Inspector(Widget):
         self.pages.act(word)
 
     def action_next_tab(self) -> None:
-        self.pages.turn_to(self.pages.tabs.step(1))
+        self.pages.turn(1)
 
     def action_step(self, by: int) -> None:
         steps = self._record.steps
@@ -193,4 +194,4 @@ class Inspector(Widget):
         exchange = self._record.requests.get(self._shown[0])
         place = words.kind(self._record, exchange) if exchange else ""
         held = " · selected" * bool(self._selected)
-        self._footer.show_row([(place + held, "muted")], [("Ctrl+O", ""), (" inspect", "muted")])
+        self._footer.show_row([(place + held, "muted")], hints(("Ctrl+O", "inspect"), edge=""))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
 from textual.events import Click
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -12,9 +11,8 @@ from textual.widget import Widget
 
 from agent_tui.ui.draw.lines import Line, Run, paint
 from agent_tui.ui.draw.palette import Palette
-from agent_tui.ui.outline.parts import Part, phrase, row
+from agent_tui.ui.draw.parts import Hint, Part, cells, hints, phrase, row, tabs
 
-Hint = tuple[str, str]  # a key, and what it does
 Drawing = Callable[[int], Sequence[Sequence[Run]]]  # a width -> rows
 
 
@@ -41,8 +39,8 @@ class Caption(Widget):
     def show_row(self, left: Sequence[Part], right: Sequence[Part] = ()) -> None:
         self.draw(lambda width: [row(left, right, width)])
 
-    def show_keys(self, *hints: Hint, most: int = 2) -> None:
-        self.draw(lambda width: _key_rows(hints, width)[:most])
+    def show_keys(self, *pairs: Hint, most: int = 2) -> None:
+        self.draw(lambda width: _key_rows(pairs, width)[:most])
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._drawing(width))
@@ -58,24 +56,24 @@ class Caption(Widget):
 class KeyLine(Caption):
     """Key hints in one row, with the last always among them, until `toggle` shows them all."""
 
-    _hints: Sequence[Hint] = ()
+    _pairs: Sequence[Hint] = ()
     _all = False
 
-    def offer(self, hints: Sequence[Hint]) -> None:
+    def offer(self, pairs: Sequence[Hint]) -> None:
         def rows(width: int) -> list[list[Run]]:
-            shown = list(hints)
+            shown = list(pairs)
             if not self._all and len(_key_rows(shown, width)) > 1:
                 shown.insert(-1, ("?", "more"))
                 while len(shown) > 2 and len(_key_rows(shown, width)) > 1:
                     del shown[-3]
             return _key_rows(shown, width)
 
-        self._hints = hints
+        self._pairs = pairs
         self.draw(rows)
 
     def toggle(self) -> None:
         self._all = not self._all
-        self.offer(self._hints)
+        self.offer(self._pairs)
 
 
 class Tabs(Caption):
@@ -90,22 +88,9 @@ class Tabs(Caption):
 
     def mark(self, name: str, note: str = "") -> None:
         self.current = name
-        parts: list[Part] = []
-        for tab in self.names:
-            parts += [(tab, "accent bold underline" if tab == name else "muted"), ("  ", "")]
-        used = sum(len(text) for text, _ in parts)
-        self.draw(
-            lambda width: [
-                row(
-                    parts,
-                    [(note, "muted")] * (used + len(note) < width),
-                    width + 2 * (used > width),
-                )
-            ]
-        )
-
-    def step(self, by: int) -> str:
-        return self.names[(self.names.index(self.current) + by) % len(self.names)]
+        parts = tabs(self.names, self.names.index(name))
+        room = cells(parts) + len(note)
+        self.draw(lambda width: [row(parts, [(note, "muted")] * (room < width), width)])
 
     def on_click(self, event: Click) -> None:
         x = event.x - self.gutter.left
@@ -123,16 +108,12 @@ def wrapped(lines: Sequence[Line], width: int, most: int) -> list[list[Run]]:
     return [line.runs(width, y) for line, y in places]
 
 
-def _key_rows(hints: Sequence[Hint], width: int) -> list[list[Run]]:
-    rows: list[list[Run]] = []
-    used = width
-    for key, label in hints:
-        line = phrase((key, "accent bold"), (f" {label}", "muted"))
-        cells = cell_len(line.text)
-        if used + cells > width:
-            rows += wrapped([line], width, 3)
-            used = cells + 2
+def _key_rows(pairs: Sequence[Hint], width: int) -> list[list[Run]]:
+    """A key stays in one row with what it does, unless that alone is too long."""
+    rows: list[list[Hint]] = []
+    for pair in pairs:
+        if rows and cells(hints(*rows[-1], pair, edge="")) <= width:
+            rows[-1].append(pair)
         else:
-            rows[-1] += phrase(("  ", "")).runs(width, 0) + line.runs(width, 0)
-            used += cells + 2
-    return rows
+            rows.append([pair])
+    return [run for each in rows for run in wrapped([phrase(*hints(*each, edge=""))], width, 3)]

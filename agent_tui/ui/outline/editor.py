@@ -11,8 +11,11 @@ from textual.widgets import TextArea
 from agent_tui.ui.draw.text import clean, reveal
 
 
-class Editor(TextArea):
-    """Enter accepts, Ctrl+J starts a line, Esc gives up. It is hidden until `open`."""
+class Editor(TextArea, can_focus=False):
+    """Enter accepts, Ctrl+J starts a line, Esc gives up.
+
+    Until `open` it is hidden, and cannot take the focus that a new screen hands out.
+    """
 
     DEFAULT_CSS = """
     Editor, Editor:focus {
@@ -26,7 +29,7 @@ class Editor(TextArea):
     }
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab,shift+tab", "noop", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab,shift+tab", "noop")]
 
     def __init__(self, on_close: Callable[[], None] = lambda: None) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -39,14 +42,15 @@ class Editor(TextArea):
     def open(self, accept: Callable[[str], object], text: str = "", hint: str = "") -> None:
         if not self.display:
             self._opener = self.screen.focused
-        self._accept, self.placeholder, self.display = accept, reveal(hint), True
+        self._accept, self.placeholder = accept, reveal(hint)
+        self.display = self.can_focus = True
         self.load_text(text)
         self.move_cursor(self.document.end)
         self.screen.set_focus(self)
 
     def close(self) -> None:
         self.screen.set_focus(self._opener)
-        self.display = False
+        self.display = self.can_focus = False
         self._on_close()
 
     def action_noop(self) -> None:

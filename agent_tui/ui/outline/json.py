@@ -9,8 +9,8 @@ from msgspec import Raw
 from agent_tui.session import rawjson
 from agent_tui.session.rawjson import Key, Place, members, opening, string
 from agent_tui.ui.draw import units
+from agent_tui.ui.draw.parts import Part, joined
 from agent_tui.ui.outline.nodes import Node, Passage
-from agent_tui.ui.outline.parts import Part, joined
 
 _PREVIEW = 400  # bytes
 _TELLING = ("text", "thinking", "partial_json", "content", "input", "description")
@@ -59,7 +59,7 @@ class JsonNode(Passage):
         return string(self.raw) or rawjson.pretty(self.raw)
 
     def may_hold(self, needle: str) -> bool:
-        return self._named(needle) or _written(needle) in rawjson.source(self.raw).lower()
+        return self._named(needle) or written(needle) in rawjson.source(self.raw).lower()
 
     def holds(self, needle: str) -> bool:
         return self._named(needle) or (not self.children and needle in self.text.lower())
@@ -119,6 +119,6 @@ def _start(raw: Raw) -> str:
     return str(memoryview(raw)[:_PREVIEW], "utf-8", "ignore") + "…" * (len(raw) > _PREVIEW)
 
 
-def _written(needle: str) -> str:
+def written(needle: str) -> str:
     """As it would stand inside a JSON string."""
     return msgspec.json.encode(needle).decode()[1:-1]

@@ -7,9 +7,9 @@ from agent_tui.events.plain import plain as view_text
 from agent_tui.events.values import View
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Line
+from agent_tui.ui.draw.parts import Part
 from agent_tui.ui.draw.text import reveal
 from agent_tui.ui.draw.views import view_lines
-from agent_tui.ui.outline.parts import Part
 
 Content = Sequence[View | Line]
 

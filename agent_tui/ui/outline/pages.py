@@ -9,11 +9,11 @@ from textual.events import Key
 from textual.widget import Widget
 
 from agent_tui.session.log import SessionError
+from agent_tui.ui.draw.parts import phrase
 from agent_tui.ui.outline.captions import Tabs
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Node, plain
 from agent_tui.ui.outline.pane import Outline
-from agent_tui.ui.outline.parts import phrase
 
 
 class Page(NamedTuple):
@@ -28,7 +28,7 @@ def notice(text: str, style: str = "muted") -> Page:
 def page_keys() -> list[BindingType]:
     """For a widget whose `action_pages` calls `Pages.act`."""
     keys = {"slash": "search", "n": "next", "N": "previous"} | {n: n for n in "12345"}
-    return [Binding(key, f"pages({word!r})", show=False) for key, word in keys.items()]
+    return [Binding(key, f"pages({word!r})") for key, word in keys.items()]
 
 
 class Pages(Widget):
@@ -71,6 +71,10 @@ class Pages(Widget):
         self.tabs.mark(name)
         self.outline.show(*self._left.get(name) or self._made())
         self.when_turned()
+
+    def turn(self, by: int) -> None:
+        names = self.tabs.names
+        self.turn_to(names[(names.index(self.current) + by) % len(names)])
 
     def act(self, word: str) -> None:
         if word == "search":

@@ -10,11 +10,12 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from agent_tui.ui.draw.lines import DECORATION, Run, overlay
+from agent_tui.ui.draw.parts import row
 from agent_tui.ui.messages import Copy
 from agent_tui.ui.outline.nodes import Node, plain
-from agent_tui.ui.outline.parts import row
 from agent_tui.ui.outline.rows import Rows
 from agent_tui.ui.outline.search import ancestors, matches
+from agent_tui.ui.outline.selection import first_offset
 
 _MOST_UNFOLDED = 2000  # rows, at one press
 _SHORT_VALUE = 60  # cells; unfolding one this short would only move it to the next row
@@ -22,11 +23,11 @@ _SHORT_VALUE = 60  # cells; unfolding one this short would only move it to the n
 
 class Outline(Rows):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,space", "toggle_fold", show=False),
-        Binding("right,l", "unfold", show=False),
-        Binding("left,h", "fold", show=False),
-        Binding("asterisk", "unfold_all", show=False),
-        Binding("c", "copy", show=False),
+        Binding("enter,space", "toggle_fold"),
+        Binding("right,l", "unfold"),
+        Binding("left,h", "fold"),
+        Binding("asterisk", "unfold_all"),
+        Binding("c", "copy"),
     ]
 
     def __init__(self) -> None:
@@ -136,7 +137,8 @@ class Outline(Rows):
         if node.has_heading and not y:
             sign = ("▾ " if node.open else "▸ ") if node.folds(width - indent) else "  "
             parts, note = node.heading()
-            runs = row([(" " * (indent - 2) + sign, "muted"), *parts], note, width)
+            margin = " " * (indent - 2) + sign, "muted", DECORATION
+            runs = [margin, *row(parts, note, width - indent)]
         else:
             tops, y = self._line_tops[node], y - node.has_heading
             number = bisect_right(tops, y) - 1
@@ -219,8 +221,8 @@ def _unfolded(root: Node) -> Iterator[Node]:
 
 
 def _marked(runs: Sequence[Run], needle: str) -> list[Run]:
-    starts = accumulate((len(run[0]) for run in runs), initial=0)
-    marked = [(run[0], run[1], start) for run, start in zip(runs, starts, strict=False)]
-    for match in re.finditer(re.escape(needle), "".join(run[0] for run in runs), re.IGNORECASE):
-        marked = overlay(marked, *match.span(), "foreground on-match")
+    text = "".join(run[0] for run in runs if run[2] != DECORATION)
+    marked, first = list(runs), first_offset(runs)
+    for match in re.finditer(re.escape(needle), text, re.IGNORECASE):
+        marked = overlay(marked, first + match.start(), first + match.end(), "foreground on-match")
     return marked

@@ -1,16 +1,18 @@
-"""A scrolling list with a cursor, which draws only the rows in view."""
+"""A scrolling list with a cursor and mouse selection, which draws only the rows in view."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.events import Click
+from textual.events import MouseDown, MouseEvent, MouseMove, MouseUp
 from textual.geometry import Region, Size, clamp
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from agent_tui.ui.draw.lines import Run, paint
+from agent_tui.ui.draw.lines import Run, locate, paint
 from agent_tui.ui.draw.palette import Palette
+from agent_tui.ui.messages import Copy
+from agent_tui.ui.outline.selection import Point, Selection, first_offset
 
 
 class Rows(ScrollView, can_focus=True, inherit_bindings=False):
@@ -23,12 +25,12 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "step(-1)", show=False),
-        Binding("down,j", "step(1)", show=False),
-        Binding("pageup", "page(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-        Binding("home,g", "step(-1_000_000_000)", show=False),
-        Binding("end,G", "step(1_000_000_000)", show=False),
+        Binding("up,k", "step(-1)"),
+        Binding("down,j", "step(1)"),
+        Binding("pageup", "page(-1)"),
+        Binding("pagedown", "page(1)"),
+        Binding("home,g", "step(-1_000_000_000)"),
+        Binding("end,G", "step(1_000_000_000)"),
     ]
     HEADINGS = 0  # rows that stay at the top, and are drawn as rows -HEADINGS to -1
     RESTING_CURSOR = ""  # its style while the focus is elsewhere
@@ -37,6 +39,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self.count = self.cursor = 0
         self.when_moved: Callable[[], None] = lambda: None
+        self._pressed: tuple[Point, Point] | None = None
+        self._selection: Selection | None = None
 
     @property
     def width(self) -> int:
@@ -58,7 +62,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def go_to(self, y: int, *, below: int = 0) -> None:
         """Move the cursor and bring it into view, with up to `below` rows after it."""
-        self.cursor = clamp(y, 0, max(self.count - 1, 0))
+        self.cursor, self._selection = clamp(y, 0, max(self.count - 1, 0)), None
         top = min(max(self.scroll_offset.y, self.cursor + below + 1 - self.room), self.cursor)
         self.scroll_to(y=top, animate=False, force=True)
         self.refresh()
@@ -71,11 +75,37 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.scroll_to(y=self.scroll_offset.y + pages * self.room, animate=False)
         self.action_step(pages * self.room)
 
-    def on_click(self, event: Click) -> None:
-        y = event.y - self.gutter.top - self.HEADINGS
-        if 0 <= y < self.count - self.scroll_offset.y:
-            self.action_step(y + self.scroll_offset.y - self.cursor)
+    def on_mouse_down(self, event: MouseDown) -> None:
+        if event.button == 1 and self.scroll_offset.y <= self._row_at(event) < self.count:
+            self._pressed, self._selection = self._points(event), None
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: MouseMove) -> None:
+        if self._pressed and self.count:
+            here = self._points(event)
+            if self._selection or here != self._pressed:
+                self.go_to(here[0][0])
+                self._selection = Selection(min(*self._pressed, *here), max(*self._pressed, *here))
+
+    def on_mouse_up(self, event: MouseUp) -> None:
+        pressed, self._pressed = self._pressed, None
+        self.release_mouse()
+        if pressed and self._selection and self._selection.end[0] < self.count:
+            if text := self._selection.text(lambda y: self.runs(y, self.width)):
+                self.app.post_message(Copy(text))
+        elif pressed:
+            self.go_to(pressed[0][0])
             self.clicked()
+
+    def _row_at(self, event: MouseEvent) -> int:
+        return event.y - self.gutter.top - self.HEADINGS + self.scroll_offset.y
+
+    def _points(self, event: MouseEvent) -> tuple[Point, Point]:
+        """Before and after the character under the pointer."""
+        y = clamp(self._row_at(event), 0, self.count - 1)
+        runs = self.runs(y, self.width)
+        start, end = locate(runs, event.x - self.gutter.left, first_offset(runs))
+        return (y, start), (y, end)
 
     def clicked(self) -> None:
         """The user clicked the row that the cursor is now on."""
@@ -90,7 +120,9 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         width = self.width
         runs = self.runs(y, width) if y < self.count else ()
         fill = runs[0][1] if runs and runs[0][1].startswith("on-") else ""
-        if runs and y == self.cursor:
+        if self._selection:
+            runs = self._selection.mark(y, runs)
+        elif runs and y == self.cursor:
             fill = "on-selection" if self.has_focus else self.RESTING_CURSOR or fill
             runs = [
                 (text, style if "on-match" in style else f"{style} {fill}", at)

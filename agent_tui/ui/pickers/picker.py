@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 from textual.events import Click, Key, Paste
 
 from agent_tui.events.values import View
-from agent_tui.ui.bars import Bar, Bars, Span, hints
+from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.choices import Choices, Item, matching
 from agent_tui.ui.composer.field import Field
 from agent_tui.ui.dialog import Dialog
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.pane import ViewPane
+from agent_tui.ui.draw.parts import Part, hints
 from agent_tui.ui.draw.text import one_line
 
 T = TypeVar("T")
@@ -59,10 +60,9 @@ class Picker(Dialog, Generic[T]):
         self.choices.offer(items, index)
 
     def content(self) -> ComposeResult:
-        rule = Bar(fill=("─", "faint"))
-        yield from (self._query, Bars(rule), self.choices, Bars(rule))
+        yield from (self._query, Bars(RULE), self.choices, Bars(RULE))
         if self._preview:
-            yield from (self._pane, Bars(rule))
+            yield from (self._pane, Bars(RULE))
         yield self._keys
 
     def on_mount(self) -> None:
@@ -119,7 +119,7 @@ class Picker(Dialog, Generic[T]):
             self.highlighted(item.value)
         else:
             self._pane.show(())
-        switch: list[Span] = hints(("Tab", f"{self._switch.label}:"))
+        switch: list[Part] = hints(("Tab", f"{self._switch.label}:"))
         for position, value in enumerate(self._switch.values):
             chosen = position == self._position
             switch.append((f"[{value}]", "accent bold") if chosen else (f" {value} ", "muted"))

@@ -16,7 +16,8 @@ from agent_tui.events.values import Text, View
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
 from agent_tui.ui.draw.lines import Line
-from agent_tui.ui.draw.text import one_line
+from agent_tui.ui.draw.parts import joined
+from agent_tui.ui.draw.text import clean
 from agent_tui.ui.pickers.picker import Picker, Switch
 
 _RESTORE = Switch("restore", ("both", "conversation", "code"))
@@ -54,9 +55,9 @@ def points(events: Sequence[Durable], branch: set[int]) -> list[Point]:
 
 
 def _item(point: Point) -> Item[Point]:
-    label = f"{'  └ ' if point.round else ''}{one_line(point.text[:200])}"
+    label = "  └ " * bool(point.round) + joined(map(str.strip, clean(point.text[:200]).split("\n")))
     marks = ("left branch" * point.left, f"round {point.round}" * bool(point.round))
-    return Item(point, label, aside=" · ".join(filter(None, marks)))
+    return Item(point, label, aside=joined(marks))
 
 
 def _preview(point: Point) -> list[View | Line]:

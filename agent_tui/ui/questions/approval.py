@@ -8,9 +8,9 @@ from agent_tui.events.live import ApprovalAsked
 from agent_tui.events.values import Finding, Scope, Text
 from agent_tui.session.export import json_text
 from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.parts import Part, fact, hints, joined, tabs
 from agent_tui.ui.draw.text import reveal
 from agent_tui.ui.outline.captions import wrapped
-from agent_tui.ui.outline.parts import Part, fact, joined
 from agent_tui.ui.questions.fields import InputFields
 from agent_tui.ui.questions.sheet import QuestionScreen
 
@@ -44,14 +44,16 @@ class ApprovalScreen(QuestionScreen):
             fact("" if n else "why", *_reason(finding, named=len(findings) > 1))
             for n, finding in enumerate(reasons)
         ]
-        lasts = (f"  for this {self._scope}", "muted")
-        rules = [fact("always", (", ".join(self._rules), "code"), lasts)] * bool(self._rules)
-        self._annotate(why, rules)
-        hints = [("y", "once"), *[("a", "always")] * bool(self._rules), ("n", "deny")]
-        hints += [("r", "deny with reason"), ("e", "edit"), ("Esc", "deny and stop")]
-        if self._rules:
-            hints += [("c", "change the rule"), ("s", f"keep it for the {self._other_scope}")]
-        self.keys.show_keys(*hints, most=5)
+        rules = fact(
+            "always",
+            (", ".join(self._rules), "code"),
+            (f" for this {self._scope}   ", "muted"),
+            *hints(("c", "change"), ("s", f"for the {self._other_scope}"), edge=""),
+        )
+        self._annotate(why, [rules] * bool(self._rules))
+        keys = [("y", "once"), *[("a", "always")] * bool(self._rules), ("n", "deny")]
+        keys += [("r", "deny with reason"), ("e", "edit"), ("Esc", "deny and stop")]
+        self.keys.show_keys(*keys, most=5)
 
     def press(self, key: str) -> bool:
         match key:
@@ -107,16 +109,10 @@ class ApprovalScreen(QuestionScreen):
                 self.answer("e", input=fields.input())
 
         self._fields = fields
-        names: list[Part] = []
-        for name in fields.names:
-            names += [
-                (name, "accent bold underline" if name == fields.name else "muted"),
-                ("  ", ""),
-            ]
-        self._annotate([fact("editing", *names, ("as JSON" * fields.is_json, "warning"))])
-        self.ask_text(
-            accept, "use this input", text, "", *[("Tab", "next field")] * (len(names) > 2)
-        )
+        names = tabs(fields.names, fields.names.index(fields.name))
+        self._annotate([fact("editing", *names, ("  as JSON" * fields.is_json, "warning"))])
+        more = [("Tab", "next field")] * (len(fields.names) > 1)
+        self.ask_text(accept, "use this input", text, "", *more)
 
     def _store(self, fields: InputFields, text: str) -> bool:
         try:

@@ -2,7 +2,7 @@
 
 from agent_tui.events.live import FormAsked
 from agent_tui.ui.draw.lines import NO_MARGIN, Line
-from agent_tui.ui.outline.parts import Part, phrase
+from agent_tui.ui.draw.parts import phrase, tabs
 from agent_tui.ui.questions.sheet import QuestionScreen
 
 
@@ -19,12 +19,11 @@ class FormScreen(QuestionScreen):
 
     def show_choices(self) -> None:
         field = self._fields[self._page]
-        tabs: list[Part] = []
-        for page, each in enumerate(self._fields):
-            style = "accent bold underline" if page == self._page else "muted"
-            tabs += [("✓ " * bool(self._picked[page]) + each.header, style), ("  ", "")]
+        headers = (
+            "✓ " * bool(p) + f.header for f, p in zip(self._fields, self._picked, strict=True)
+        )
         count = f"{self._page + 1} of {len(self._fields)}"
-        self.entitle(tabs, [(count, "muted")] * (len(self._fields) > 1))
+        self.entitle(tabs(headers, self._page), [(count, "muted")] * (len(self._fields) > 1))
 
         lines = [*(phrase((text, "bold")) for text in field.question.split("\n")), Line()]
         options = [self._option(number) for number in range(len(field.options) + 1)]

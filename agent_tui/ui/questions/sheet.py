@@ -13,11 +13,11 @@ from textual.screen import ModalScreen
 from agent_tui.events.commands import Answer
 from agent_tui.events.live import Question
 from agent_tui.ui.draw.pane import ViewPane
+from agent_tui.ui.draw.parts import Hint, Part, joined
 from agent_tui.ui.draw.units import plural
-from agent_tui.ui.outline.captions import Caption, Hint
+from agent_tui.ui.outline.captions import Caption
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Content
-from agent_tui.ui.outline.parts import Part, joined
 
 _ROOMY = 24  # rows; a lower screen cannot spare blank ones
 _KEY_REPEAT = 0.08  # seconds; keys this close together come from one that is held down

@@ -15,8 +15,9 @@ from agent_tui.events.durable import (
     TurnEnded,
 )
 from agent_tui.events.live import Idled, Replayed, Retrying, Streamed, TurnStarted
-from agent_tui.ui.bars import Bar, Bars, Span, hints
+from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.draw import units
+from agent_tui.ui.draw.parts import Part, hints
 from agent_tui.ui.draw.text import one_line
 
 SILENT_AFTER = 5  # seconds
@@ -106,7 +107,7 @@ class Activity(Bars):
         left, keys = self._state(now)
         if hinting := bool(self._hint) and now < self._hint_until:
             keys = [(f" {self._hint} ", "warning")]
-        rule = ("─", "faint")
+        rule = RULE.fill
         self.show(Bar([rule, *left], [*keys, rule], rule))
         if hinting or (self.busy and not self._question):
             self._timer = self._timer or self.set_interval(_TICK, self.redraw)
@@ -120,7 +121,7 @@ class Activity(Bars):
             kinds = {"text": "Writing", "thinking": "Thinking", "call": "Preparing a call"}
             self._requests[event.request] = kinds[event.kind]
 
-    def _state(self, now: float) -> tuple[list[Span], list[Span]]:
+    def _state(self, now: float) -> tuple[list[Part], list[Part]]:
         if self._question:
             return [(f" ? {self._question} ", "warning bold")], hints(("Tab", "answer"))
         if not self.busy and self.retryable:
@@ -132,16 +133,16 @@ class Activity(Bars):
             wait = units.clock(math.ceil(retry.until - now))
             cause = f"· attempt {retry.attempt} failed: {one_line(retry.cause)} "
             return [(f" ↻ Retrying in {wait} ", "warning bold"), (cause, "muted")], keys
-        spans = [
+        parts = [
             (f" {_SPINNER[int((now - self._began) / _TICK) % len(_SPINNER)]} ", "accent"),
             (self._doing(), ""),
             (f" · {units.clock(now - self._began)} ", "muted"),
         ]
         if self._requests and now - self._heard >= SILENT_AFTER:
-            spans.append((f"· silent for {units.clock(now - self._heard)} ", "warning"))
+            parts.append((f"· silent for {units.clock(now - self._heard)} ", "warning"))
         if "Bash" in self._calls.values():
             keys = hints(("Ctrl+B", "background")) + keys
-        return spans, keys
+        return parts, keys
 
     def _doing(self) -> str:
         if doing := next(filter(None, self._requests.values()), None):

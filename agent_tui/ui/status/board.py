@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from agent_tui.events.durable import Event, TasksChanged
 from agent_tui.events.live import Idled, JobsChanged, Queued, Replayed
 from agent_tui.events.values import Job, Task
-from agent_tui.ui.bars import Bar, Bars, hints
+from agent_tui.ui.bars import Bar, Bars
+from agent_tui.ui.draw.parts import hints
 from agent_tui.ui.draw.text import one_line
 
 _FEW = 3  # rows of each kind, until the lists are opened

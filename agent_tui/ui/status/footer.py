@@ -8,9 +8,10 @@ from agent_tui.events.durable import Event
 from agent_tui.events.live import Configured, Idled
 from agent_tui.events.values import Effort, Mode
 from agent_tui.settings.values import Settings
-from agent_tui.ui.bars import Bar, Bars, Span
+from agent_tui.ui.bars import Bar, Bars
+from agent_tui.ui.draw.parts import Part
 
-_MODES: dict[Mode, Span] = {
+_MODES: dict[Mode, Part] = {
     "default": ("default", "muted"),
     "acceptEdits": ("accept edits", "success bold"),
     "plan": ("plan", "accent bold"),
@@ -46,10 +47,10 @@ class Footer(Bars):
     def _describe(self, model: str, effort: Effort | None, mode: Mode) -> None:
         self._described = model, effort, mode
         name = f"{model.removeprefix('claude-')} {effort or ''}".strip()
-        parts: list[Span] = [
+        facts: list[Part] = [
             ("scripted demo", "warning bold") if self._demo else (name, ""),
             _MODES[mode],
             (git_branch(self._project), "muted"),
         ]
-        spans = [span for part in parts if part[0] for span in ((" · ", "faint"), part)]
-        self.show(Bar([(" ", ""), *spans[1:]]))
+        parts = [part for fact in facts if fact[0] for part in ((" · ", "faint"), fact)]
+        self.show(Bar([(" ", ""), *parts[1:]]))

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from agent_tui.events.durable import Event
-from agent_tui.events.live import Metered
-from agent_tui.ui.bars import Bar, Bars, Span, cells
+from agent_tui.events.live import ContextReported, Metered
+from agent_tui.ui.bars import Bar, Bars
 from agent_tui.ui.draw import units
+from agent_tui.ui.draw.parts import Part, cells
 
 _NARROWEST, _WIDEST = 6, 20
 _NEARLY = 0.8  # of the way to compaction
@@ -19,22 +20,23 @@ class ContextMeter(Bars):
         self.reading: Metered | None = None
 
     def apply(self, events: Iterable[Event]) -> None:
-        if readings := [e for e in events if isinstance(e, Metered) and not e.agent]:
+        told = (e.meter if isinstance(e, ContextReported) else e for e in events)
+        if readings := [e for e in told if isinstance(e, Metered) and not e.agent]:
             self.reading = readings[-1]
             self.on_resize()
 
     def on_resize(self) -> None:
         if self.reading:
-            self.show(Bar(right=_spans(self.reading, self.size.width)))
+            self.show(Bar(right=_parts(self.reading, self.size.width)))
 
     async def on_click(self) -> None:
         await self.run_action("app.command('/context')")
 
 
-def _spans(meter: Metered, width: int) -> list[Span]:
+def _parts(meter: Metered, width: int) -> list[Part]:
     share = meter.tokens / max(meter.compact_at, 1)
     colour = "error" if share >= 1 else "warning" if share >= _NEARLY else ""
-    figures: list[Span] = [
+    figures: list[Part] = [
         (f" {'~' * meter.estimated}{units.tokens(meter.tokens)}", colour),
         (f"/{units.tokens(meter.window)}", "muted"),
     ]
@@ -54,7 +56,7 @@ def _spans(meter: Metered, width: int) -> list[Span]:
     return [*_gauge(meter, length, colour or "accent"), *figures]
 
 
-def _gauge(meter: Metered, length: int, colour: str) -> list[Span]:
+def _gauge(meter: Metered, length: int, colour: str) -> list[Part]:
     window = max(meter.window, 1)
     filled = min(length, -(-meter.tokens * length // window))
     mark = min(length, meter.compact_at * length // window)

@@ -1,6 +1,5 @@
 """A tool call: one line with its target, state and time, and its result folded under it."""
 
-import json
 import time
 from collections.abc import Sequence
 from typing import Literal
@@ -10,7 +9,7 @@ from rich.cells import cell_len
 from agent_tui.events.durable import CallFinished, CallState
 from agent_tui.events.plain import plain
 from agent_tui.events.values import Json, Text, View
-from agent_tui.session.blocks import readable
+from agent_tui.session.export import content_text, json_text
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import DECORATION, Clipped, Line, Run
@@ -20,7 +19,7 @@ from agent_tui.ui.transcript.rows import Row
 
 State = CallState | Literal["queued", "asking", "running"]
 
-_SIGNS: dict[State, tuple[str, str]] = {
+SIGNS: dict[State, tuple[str, str]] = {
     "queued": ("○", "muted"),
     "asking": ("?", "warning bold"),
     "running": ("●", "accent"),
@@ -29,6 +28,7 @@ _SIGNS: dict[State, tuple[str, str]] = {
     "denied": ("⊘", "warning"),
     "interrupted": ("■", "warning"),
 }
+QUESTIONS = ("AskUserQuestion", "ExitPlanMode")  # to run is to wait for the user
 _TARGET_FIELDS = ("command", "pattern", "file_path", "notebook_path", "url", "query", "description")
 _LIVE_LINES = 5
 _LIVE_CHARACTERS = 64_000
@@ -48,7 +48,7 @@ class CallLine(Line, kw_only=True, gc=True):
 
     def runs(self, width: int, row: int) -> list[Run]:
         call = self.row
-        sign, color = _SIGNS[call.state]
+        sign, color = SIGNS[call.state]
         tool, _, target = self.text.partition("  ")
         name, elapsed = elide(tool, max(width // 3, 12)), call.elapsed()
         room = width - 2 - cell_len(name) - 2 - _TIME_COLUMN
@@ -86,6 +86,10 @@ class Call(Row):
         self.state, self.ticking, self.since = state, state == "running", at or time.time()
         self.changed()
 
+    def answered(self) -> None:
+        if self.state == "asking":
+            self.enter("running")
+
     def add_output(self, text: str) -> None:
         self.output = (self.output + text)[-_LIVE_CHARACTERS:]
         self.changed()
@@ -106,9 +110,9 @@ class Call(Row):
             case "queued":
                 return units.size(self.received) if self.received and not self.call else ""
             case "asking":
-                return "needs approval"
+                return "waits for you" if self.tool in QUESTIONS else "needs approval"
             case "failed" if self.result and not summary:
-                summary = text_of(self.result.content).strip().partition("\n")[0] or "failed"
+                summary = content_text(self.result.content).strip().partition("\n")[0] or "failed"
             case "denied":
                 told = self.note.startswith("denied")
                 summary = self.note if told else f"denied: {self.note}".removesuffix(": ")
@@ -147,14 +151,10 @@ class Call(Row):
             short = len(command) <= _ALWAYS_FITS and "\n" not in command
             return [] if short else [Text(f"$ {command}", "bash")]
         if self.input and self.state != "ok":
-            return [Text(json.dumps(self.input, indent=2, ensure_ascii=False), "json")]
+            return [Text(json_text(self.input), "json")]
         return []
 
     def _views(self) -> Sequence[View]:
         if self.result is None:
             return []
-        return self.result.views or [Text(text_of(self.result.content) or "(no output)")]
-
-
-def text_of(content: str | Sequence[Json]) -> str:
-    return readable({"type": "tool_result", "content": content})
+        return self.result.views or [Text(content_text(self.result.content) or "(no output)")]

@@ -10,9 +10,8 @@ from textual.geometry import Offset, Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from agent_tui.ui.draw.lines import DECORATION, Run, overlay, paint, spaced
+from agent_tui.ui.draw.lines import DECORATION, Run, locate, overlay, paint
 from agent_tui.ui.draw.palette import Palette
-from agent_tui.ui.draw.text import fit
 from agent_tui.ui.messages import Copy
 from agent_tui.ui.transcript.conversation import Conversation
 from agent_tui.ui.transcript.rows import Row
@@ -206,12 +205,7 @@ class Canvas(Widget):
         slot = self._slots[max(min(pointer.y, len(self._slots) - 1), 0)]
         x = pointer.x if pointer.y < len(self._slots) else self.size.width
         x -= _GUTTER + slot.row.indent(slot.number)
-        start = end = slot.place.offset
-        for (text, _, offset), _, cells in spaced(slot.line.runs(slot.width, slot.wrapped)):
-            if offset != DECORATION and x >= 0:
-                start = offset + fit(text, 0, x)
-                end = start + (x < cells)
-            x -= cells
+        start, end = locate(slot.line.runs(slot.width, slot.wrapped), x, slot.place.offset)
         return Place(slot.row.order, slot.number, start), Place(slot.row.order, slot.number, end)
 
 

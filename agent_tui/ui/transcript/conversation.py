@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from itertools import count
 from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from agent_tui.events import durable as e
 from agent_tui.events import live
-from agent_tui.events.values import Json
-from agent_tui.ui.transcript.call import Call
-from agent_tui.ui.transcript.notes import row_for
+from agent_tui.events.values import Json, Text
+from agent_tui.ui.transcript.added import Added
+from agent_tui.ui.transcript.call import QUESTIONS, Call
+from agent_tui.ui.transcript.notes import cause_of, row_for
 from agent_tui.ui.transcript.rows import Note, Notice, Order, Prompt, Reply, Row, Thinking
 
 _Block = Reply | Thinking | Call
@@ -23,6 +24,14 @@ _KINDS: dict[str, type[_Block]] = {
 }
 
 
+class _Failure(NamedTuple):
+    """What a failed request wrote stays until a retry replaces it: someone may be reading it."""
+
+    error: str
+    note: Note
+    prose: list[Row]
+
+
 class Conversation:
     def __init__(self) -> None:
         self.rows: list[Row] = []
@@ -33,6 +42,7 @@ class Conversation:
         self._calls: dict[str, Call] = {}
         self._subagents: dict[str, Row] = {}
         self._asked: dict[int, Call] = {}
+        self._failures: dict[str, _Failure] = {}  # by agent, until its next request
         self._ending: Notice | None = None
         self._setting: tuple[type, Row] | None = None
 
@@ -51,12 +61,14 @@ class Conversation:
             case live.Streamed():
                 self._stream(event)
             case e.RequestStarted():
+                if failure := self._failures.pop(event.agent, None):
+                    self._remove(*failure.prose)
                 if event.purpose != "round":
                     self._asides.add(event.request)
                 elif not event.agent:
                     self._withdraw_hint()
-            case e.RequestEnded(error=""):
-                pass
+            case e.RequestEnded() if event.error:
+                self._fail(event)
             case e.Replied():
                 self._reply(event)
             case e.CallStarted() | e.CallJudged() | e.CallFinished() | live.CallOutput():
@@ -65,9 +77,9 @@ class Conversation:
                 row = self._asked[event.id] = self._open[event.call][0]
                 row.enter("asking")
             case live.Settled() if event.id in self._asked:
-                row = self._asked.pop(event.id)
-                if row.state == "asking":
-                    row.enter("running")
+                self._asked.pop(event.id).answered()
+            case e.ContextAdded():
+                self._add_context(event)
             case e.SubagentStarted():
                 self._start_subagent(event)
             case e.SubagentEnded():
@@ -76,9 +88,9 @@ class Conversation:
                 self._tell(event)
 
     def _tell(self, event: e.Event) -> None:
-        if isinstance(event, e.RequestEnded):
-            self._discard(event.request)
-        elif isinstance(event, e.TurnEnded):
+        request = 0
+        if isinstance(event, e.TurnEnded):
+            request = self._settle_failure(event)
             self._abandon(event.agent)
         elif isinstance(event, e.Prompted) and not event.agent:
             self._withdraw_hint()
@@ -94,7 +106,14 @@ class Conversation:
         elif isinstance(row, Notice) and row.hint and not event.agent:
             self._withdraw_hint()
             self._ending = row
-        self._add(row, event.agent, getattr(event, "request", 0))
+        self._add(row, event.agent, request)
+
+    def _add_context(self, event: e.ContextAdded) -> None:
+        row = self.rows[-1] if self.rows else None
+        if not isinstance(row, Added) or row.parent is not self._subagents.get(event.agent):
+            row = self._add(Added(), event.agent)
+        row.events.append(event)
+        row.changed()
 
     def _stream(self, event: live.Streamed) -> None:
         if event.request in self._asides:
@@ -123,8 +142,7 @@ class Conversation:
                 self._remove(waiting.pop(0))
             row = waiting.pop(0) if waiting else self._add(kind(), event.agent, event.request)
             self._complete(row, block, event.agent)
-        for row in waiting:
-            self._remove(row)
+        self._remove(*waiting)
 
     def _complete(self, row: _Block, block: Json, agent: str) -> None:
         if isinstance(row, Call):
@@ -133,7 +151,7 @@ class Conversation:
         elif isinstance(row, Thinking):
             row.text, row.streaming = block.get("thinking", "(redacted)"), False
         else:
-            row.text = block["text"]
+            row.finish(block["text"])
         row.changed()
 
     def _advance(
@@ -147,11 +165,12 @@ class Conversation:
                 row.unfolded = event.tool == "Bash"  # the user ran it to see its output
                 self._complete(row, block, event.agent)
             row.target = event.target
-            row.enter("running", event.at)
+            row.enter("asking" if event.tool in QUESTIONS else "running", event.at)
         elif row is None:
             return
         elif isinstance(event, e.CallJudged):
-            row.note, row.input = event.note, event.input or row.input
+            denials = (f.reason for f in event.verdict.findings if f.decision == "deny")
+            row.note, row.input = event.note or next(denials, ""), event.input or row.input
         elif isinstance(event, e.CallFinished):
             self._open.pop(event.call, None)
             row.finish(event)
@@ -184,17 +203,36 @@ class Conversation:
         if isinstance(row, Reply | Thinking):
             return not isinstance(above, Thinking)
         if isinstance(row, Call) and row.request:
-            spoken = (row for row in reversed(self.rows) if not isinstance(row, Note | Notice))
+            spoken = (
+                row for row in reversed(self.rows) if not isinstance(row, Added | Note | Notice)
+            )
             last = next(spoken, None)
             return isinstance(last, Prompt) and last.parent is None
         return isinstance(above, Reply)
 
-    def _remove(self, row: Row) -> None:
-        del self.rows[self.index(row.order)]
+    def _remove(self, *rows: Row) -> None:
+        for row in rows:
+            del self.rows[self.index(row.order)]
 
-    def _discard(self, request: int) -> None:
-        for row in self._drafts.pop(request, {}).values():
-            self._remove(row)
+    def _fail(self, event: e.RequestEnded) -> None:
+        drafts = self._drafts.pop(event.request, {}).values()
+        self._remove(*(row for row in drafts if not isinstance(row, Reply)))
+        note = Note(f"Request {event.request} ended: {event.error}", lambda: [Text(event.error)])
+        prose: list[Row] = [row for row in drafts if isinstance(row, Reply)]
+        self._add(note, event.agent, event.request)
+        self._failures[event.agent] = _Failure(event.error, note, prose)
+
+    def _settle_failure(self, ending: e.TurnEnded) -> int:
+        """Returns the request that the turn ended on, whose error is then told only once."""
+        failure = self._failures.pop(ending.agent, None)
+        if failure is None:
+            return 0
+        if failure.prose:
+            failure.note.title = "The model will not see this unfinished reply"
+            failure.note.changed()
+        elif failure.error in cause_of(ending):
+            self._remove(failure.note)
+        return failure.note.request
 
     def _abandon(self, agent: str) -> None:
         for call, (row, owner) in list(self._open.items()):

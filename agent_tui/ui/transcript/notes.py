@@ -1,11 +1,9 @@
 """The rows for events that are told once and do not change."""
 
-import json
-
 from agent_tui.events import durable as e
-from agent_tui.events.values import Json, Markdown, Text
+from agent_tui.events.values import Markdown, Text
+from agent_tui.session.export import json_text
 from agent_tui.ui.draw import units
-from agent_tui.ui.transcript.call import text_of
 from agent_tui.ui.transcript.rows import Note, Notice, Prompt, Row
 
 RETRY_HINT = "Press Enter on an empty prompt to retry."
@@ -25,23 +23,16 @@ def row_for(event: e.Event) -> Row | None:
     match event:
         case e.Prompted():
             return Prompt(event.typed, event.text) if event.typed else Prompt(event.text)
-        case e.ContextAdded():
-            size = units.size(sum(map(_size, event.content)))
-            title = f"{event.origin.replace(':', ' ', 1)} · {size}"
-            return Note(title, lambda: [Text(text_of(event.content))], sign="+")
         case e.Noticed():
             return Notice(event.text, *_LEVELS[event.level])
         case e.Shown():
             return _output(event)
         case e.TurnEnded() if event.cause != "done" or event.message:
             return _ending(event)
-        case e.RequestEnded() if event.error:
-            title = f"Request {event.request} ended: {event.error}"
-            return Note(title, lambda: [Text(event.error)])
         # The inspector lists the hooks of a call; only one that intervened needs a row.
         case e.HookRan() if not event.call or event.outcome != "ok":
             title = f"{event.event} hook {event.outcome} · {event.handler}"
-            return Note(title, lambda: [Text(_json(event.input), "json"), Text(event.output)])
+            return Note(title, lambda: [Text(json_text(event.input), "json"), Text(event.output)])
         case e.Compacted():
             return _compaction(event)
         case e.CompactionRevised(summary=str(summary)):
@@ -77,9 +68,13 @@ def _output(event: e.Shown) -> Row:
     return row
 
 
+def cause_of(event: e.TurnEnded) -> str:
+    return event.message or _CAUSES.get(event.cause, "")
+
+
 def _ending(event: e.TurnEnded) -> Row:
     sign, style = ("✗", "error") if event.cause == "error" else ("■", "warning")
-    row = Notice(event.message or _CAUSES[event.cause], sign, style, event.remedy)
+    row = Notice(cause_of(event), sign, style, event.remedy)
     row.hint = RETRY_HINT if event.retryable else ""
     return row
 
@@ -91,14 +86,3 @@ def _compaction(event: e.Compacted) -> Row:
     row = Note(title, lambda: [Markdown(event.summary)], sign="≡", style="accent")
     row.unfolded = row.gap = True
     return row
-
-
-def _size(block: Json) -> int:
-    source = block.get("source", {})
-    if source.get("type") == "base64":
-        return len(source["data"]) * 3 // 4
-    return len((block.get("text") or _json(block)).encode(errors="replace"))
-
-
-def _json(value: Json) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)

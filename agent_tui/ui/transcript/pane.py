@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from agent_tui.events.durable import Event
 from agent_tui.events.live import Replayed, Streamed
 from agent_tui.ui.draw.lines import DECORATION, Run
+from agent_tui.ui.draw.parts import Hint, hints
 from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.messages import Copy, OpenWire, Selected
 from agent_tui.ui.transcript.canvas import Canvas
@@ -90,16 +91,14 @@ class Transcript(Canvas, can_focus=True):
 
     def footer(self) -> list[Run]:
         if self._search is not None and self._typing:
-            hints = "no match" if self._missed else "↑↓ next  Enter keep  Esc close"
-            parts = [(" /", "accent"), (self._search.query, ""), (" ", "reverse"), ("  ", "")]
-            parts.append((hints, "warning" if self._missed else "muted"))
+            parts = [(" /", "accent"), (self._search.query, ""), (" ", "reverse"), (" ", "")]
+            keys = hints(("↑↓", "next"), ("Enter", "keep"), ("Esc", "close"))
+            parts += [(" no match", "warning")] if self._missed else keys
         else:
-            parts = [(" ", "")]
-            for key, meaning in self._hints():
-                parts += [(key, "accent"), (f" {meaning}  ", "muted")]
-        return [(text, f"on-surface {style}", DECORATION) for text, style in parts if parts[1:]]
+            parts = hints(*pairs) if (pairs := self._hints()) else []
+        return [(text, f"on-surface {style}", DECORATION) for text, style in parts]
 
-    def _hints(self) -> list[tuple[str, str]]:
+    def _hints(self) -> list[Hint]:
         held = self.viewport.top is not None
         if not self.has_focus:
             return [("↓", "more below"), ("PgDn", "scrolls")] if held else []

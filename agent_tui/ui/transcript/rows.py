@@ -102,6 +102,11 @@ class Reply(Row):
         self.text = ""
         self._document = Document()
 
+    def finish(self, text: str) -> None:
+        self.text = text
+        if "]:" in text:  # a link's definition can change blocks that were parsed before it came
+            self._document = Document()
+
     def draw(self) -> Sequence[Line]:
         return self._document.update(self.text)
 

@@ -14,11 +14,11 @@ from agent_tui.session.exchange import Exchange
 from agent_tui.session.rawjson import Place, dotted
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.parts import Part, joined, phrase
 from agent_tui.ui.outline.json import JsonNode, document
 from agent_tui.ui.outline.nodes import Node, Section, listing, plain
 from agent_tui.ui.outline.pages import Page, notice
 from agent_tui.ui.outline.pane import unfold
-from agent_tui.ui.outline.parts import Part, joined, phrase
 
 _GLANCE = 40  # rows that unfold unasked
 _NO_RESPONSE = "Nothing is recorded until the request ends."

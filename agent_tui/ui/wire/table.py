@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from agent_tui.session.exchange import Exchange
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Run
-from agent_tui.ui.outline.parts import Part, row
+from agent_tui.ui.draw.parts import Part, row
 from agent_tui.ui.outline.rows import Rows
 from agent_tui.ui.record import Record
 from agent_tui.ui.wire import words
+from agent_tui.ui.wire.search import Search
 
-_FIGURES = {"status": 6, "first": 8, "total": 8, "in": 6, "out": 6, "cache": 6, "cost": 8}
+_FIGURES = {"status": 6, "first": 7, "total": 7, "in": 5, "out": 5, "cache": 6, "cost": 8}
 _WIDE = 120  # from this width on there is room for the model and the timing bar
 _BAR = 16
 _LONGEST_KIND = 22
@@ -23,7 +24,7 @@ class RequestTable(Rows):
     def __init__(self, record: Record) -> None:
         super().__init__()
         self._record = record
-        self.filter = ""
+        self.search: Search | None = None
         self.exchanges: list[Exchange] = []
 
     @property
@@ -37,7 +38,9 @@ class RequestTable(Rows):
     def reload(self, number: int | None = None) -> None:
         """Select request `number`, or else stay on the selected one."""
         number = number or (self.selected.number if self.selected else None)
-        self.exchanges = [e for e in self._record.requests.values() if self._passes(e)]
+        self.exchanges = [
+            *(self.search.matches() if self.search else self._record.requests.values())
+        ]
         self.resize_to(len(self.exchanges))
         numbers = [exchange.number for exchange in self.exchanges]
         self.go_to(numbers.index(number) if number in numbers else self.count - 1)
@@ -96,11 +99,3 @@ class RequestTable(Rows):
             ("─" * waiting, "muted"),
             (("━" * (total - waiting)).ljust(_BAR + 1 - waiting), "accent"),
         ]
-
-    def _passes(self, exchange: Exchange) -> bool:
-        if not self.filter:
-            return True
-        record = self._record
-        texts = words.status(record, exchange)[0], words.outcome(record, exchange)[0]
-        text = " ".join((words.kind(record, exchange), exchange.started.model, *texts))
-        return self.filter.lower() in text.lower()

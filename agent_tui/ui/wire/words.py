@@ -2,7 +2,7 @@
 
 from agent_tui.session.exchange import Exchange
 from agent_tui.ui.draw import units
-from agent_tui.ui.outline.parts import Part, joined
+from agent_tui.ui.draw.parts import Part, joined
 from agent_tui.ui.record import Record
 
 

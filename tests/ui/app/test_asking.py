@@ -72,3 +72,21 @@ async def test_a_key_meant_for_the_inspector_answers_nothing(launch, project):
     await user.press("n", "tab")
     await user.answer("y")
     await user.until((project / "a.txt").exists)
+
+
+async def test_a_form_takes_its_first_key_and_its_call_waits_without_a_clock(launch, api):
+    options = [{"label": name, "description": ""} for name in ("Unix", "macOS")]
+    field = {"question": "Which?", "header": "Systems", "options": options, "multiSelect": True}
+    user = await launch()
+    await user.submit("go", call("AskUserQuestion", questions=[field]), Reply(text="Done."))
+    await user.answer("space")
+    await user.see(r"(?s)\? AskUserQuestion +Which\? +waits for you.*\[x\] Unix")
+    await user.press("enter")
+    await user.idle()
+    assert "Unix" in str(api.bodies[-1]["messages"][-1])
+
+
+async def test_an_approvals_keys_take_one_row_at_80_columns(launch, project):
+    user = await launch(size=(80, 24))
+    await user.submit("go", Reply(tools=(write(project),)))
+    await user.see(r"always .* c change .*\n\n  y once .* Esc deny and stop$")

@@ -106,3 +106,11 @@ async def test_a_message_sent_mid_turn_can_be_taken_back(launch):
     await user.press("up")
     await user.until(lambda: user.draft == "and also")
     assert "queued" not in user.text
+
+
+async def test_ctrl_f_moves_through_a_draft_and_searches_from_its_end(launch):
+    user = await launch()
+    await user.type("ab")
+    await user.press("home", "ctrl+f", "-", "ctrl+f", "ctrl+f", *"zz")
+    await user.see("/zz +no match")
+    assert user.draft == "a-b"

@@ -7,10 +7,11 @@ import pytest
 
 from agent_tui.events import durable as ev
 from agent_tui.events.live import JobsChanged, Metered, Queued, Replayed
-from agent_tui.events.values import Diff, Finding, Job, Task, Usage, Verdict
+from agent_tui.events.values import Diff, Finding, Job, SlashCommand, Task, Usage, Verdict
 from agent_tui.session.log import Log
 from agent_tui.settings.load import load
-from agent_tui.settings.values import Flags
+from agent_tui.settings.values import Flags, ModelSpec
+from agent_tui.ui import commands
 from agent_tui.ui.messages import Arrived
 from tests.support.user import User, make_app
 
@@ -22,6 +23,25 @@ TASKS = (
     Task("3", "Fix the tests", status="in_progress", active_form="Fixing the tests"),
     Task("4", "Update the API guide"),
 )
+
+COMMANDS = [
+    SlashCommand("compact", "Summarise the conversation", "[focus]"),
+    SlashCommand("config", "Show each setting and its source"),
+    SlashCommand("context", "See what fills the window"),
+    SlashCommand("rename", "Name this session", "<title>"),
+]
+MODELS = {
+    "claude-opus-5-6": ModelSpec(input=4, output=20, window=1_000_000),
+    "local": ModelSpec(),
+}
+
+
+@pytest.fixture(autouse=True)
+def fixed_lists(monkeypatch):
+    """A release, a new command or a new price must not change the pictures."""
+    monkeypatch.setattr(commands, "listed", lambda _: COMMANDS)
+    monkeypatch.setattr("agent_tui.ui.pickers.models.known_models", lambda _: dict(MODELS))
+    monkeypatch.setattr("agent_tui.ui.status.welcome.__version__", "1.0.0")
 
 
 def a_round(number, text, tool="", target="", summary="", views=()):

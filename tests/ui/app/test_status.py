@@ -94,3 +94,12 @@ def test_deltas_merge_only_within_one_block():
 
     events = [*deltas((0, "a"), (0, "b"), (1, "c")), TurnStarted(), *deltas((1, "d"))]
     assert merge_deltas(events) == [*deltas((0, "ab"), (1, "c")), TurnStarted(), *deltas((1, "d"))]
+
+
+async def test_escape_leaves_the_unfinished_reply_on_screen(launch):
+    user = await launch()
+    await user.submit("hi", Reply(text="Worth reading. " * 500, deltas_per_second=20))
+    await user.see("Worth reading")
+    await user.press("escape")
+    await user.see(r"(?s)Worth reading.*will not see this unfinished reply.*■ Interrupted")
+    assert user.text.count("Interrupted") == 1

@@ -4,12 +4,9 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from agent_tui.events.values import Markdown
-from agent_tui.ui import themes
 from agent_tui.ui.draw.markdown import Document
-from agent_tui.ui.draw.palette import Palette
-from agent_tui.ui.draw.views import Sheet, draw
+from tests.support.drawn import PALETTE, draw, strips
 
-PALETTE = Palette(themes.colors(themes.load("dark")))
 PIECES = [
     *[
         "\n",
@@ -32,7 +29,6 @@ PIECES = [
     *["|", "| a | b |\n", "|-|:-:|\n", "a|b\n-|-\n", "1|2\n", "**", "*", "_", "`", "~~", "\\"],
     *[
         "[a]",
-        "[a]: /url",
         "](u)",
         "![",
         "<div>",
@@ -49,24 +45,23 @@ PIECES = [
 
 
 def drawn(text, width=40):
-    return [strip.text.rstrip() for strip in draw(Markdown(text), width, PALETTE)]
+    return [strip.text.rstrip() for strip in draw(Markdown(text), width)]
 
 
 def style_of(word, text):
-    return next(s.style for row in draw(Markdown(text), 60, PALETTE) for s in row if s.text == word)
+    return next(s.style for row in draw(Markdown(text), 60) for s in row if s.text == word)
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join), st.integers(1, 9))
-@example("[a]\n\nb\n\nc\n\nd\n\n[a]: /late\n", 1)
 @example("a|b\n-|-\n" + "1|2\n" * 9 + "wider|x\n\nafter\n\nmore\n\n", 3)
 def test_streamed_markdown_ends_up_drawn_like_the_whole_text(text, step):
     document = Document()
     for end in range(0, len(text), step):
         document.update(text[:end])
     for width in (3, 24):
-        streamed = list(Sheet(document.update(text), width, PALETTE))
-        assert streamed == list(draw(Markdown(text), width, PALETTE))
+        streamed = strips(document.update(text), width)
+        assert streamed == list(draw(Markdown(text), width))
         assert all(cell_len(row.text) == width for row in streamed)
         assert not any(char < " " or char == "\u202e" for row in streamed for char in row.text)
 

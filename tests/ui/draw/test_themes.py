@@ -100,3 +100,11 @@ async def test_no_color_leaves_only_the_terminals_own_two_colours(monkeypatch):
         used = {color for style in styles(app) for color in (style.color, style.bgcolor) if color}
         assert {color.name for color in used} == {"default"}
         assert all(row in app.text for row in ("✓ Edit", "⊘ Bash", "✗ Bash", "● Bash"))
+
+
+async def test_a_first_theme_made_after_launch_reloads_too(launch):
+    user = await launch()
+    save(OWN.encode())
+    await user.say("/theme mine")
+    save(OWN.replace("#123456", "#654321").encode())
+    await user.until(lambda: user.app.current_theme.accent == "#654321")

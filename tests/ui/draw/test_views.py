@@ -1,21 +1,18 @@
 from textual.app import App
 
 from agent_tui.events.values import Diff, Table, Text
-from agent_tui.ui import themes
-from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.draw.pane import ViewPane
-from agent_tui.ui.draw.views import draw, view_lines
-
-PALETTE = Palette(themes.colors(themes.load("dark")))
+from agent_tui.ui.draw.views import view_lines
+from tests.support.drawn import PALETTE, draw
 
 
 def drawn(view, width=40, **options):
-    return [strip.text.rstrip() for strip in draw(view, width, PALETTE, **options)]
+    return [strip.text.rstrip() for strip in draw(view, width, **options)]
 
 
 def marked(patch, side):
     style = PALETTE[f"on-{side}-word"].bgcolor
-    strips = draw(Diff("a.py", patch), 60, PALETTE)
+    strips = draw(Diff("a.py", patch), 60)
     return "".join(s.text for strip in strips for s in strip if s.style.bgcolor == style)
 
 
@@ -91,3 +88,26 @@ def test_diffs_of_several_files_are_each_named():
 
 def test_a_carriage_return_hides_no_part_of_a_diff():
     assert drawn(Diff("a", "@@ -0,0 +1 @@\n+one\rtwo\r\n")) == ["1 + one␍two"]
+
+
+def test_a_hunk_that_starts_inside_a_docstring_still_colours_its_code():
+    patch = '@@ -40,3 +40,3 @@\n     the end of it\n     """\n-    return 1\n+    return 2\n'
+    keyword = PALETTE["keyword"].color
+    *_, added = draw(Diff("a.py", patch), 60)
+    assert [s.text for s in added if s.style.color == keyword] == ["return"]
+
+
+def test_a_tight_table_wraps_its_head_before_its_cells():
+    table = Table(("Model", "Cache written"), (("claude-opus-5-6", "12"),))
+    assert drawn(table, 25) == [
+        "Model            Cache",
+        "                 written",
+        "───────────────  ───────",
+        "claude-opus-5-6  12",
+    ]
+
+
+def test_a_long_path_moves_to_the_next_row_only_if_it_is_whole_there():
+    path = "a/" * 19
+    assert drawn(Text(f"see {path} now"), 40)[:2] == ["see", path]
+    assert drawn(Text(f"see {path * 2}"), 40)[0] == f"see {path}"[:40]

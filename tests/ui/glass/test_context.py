@@ -62,3 +62,39 @@ async def test_every_added_block_is_listed_and_a_result_can_be_dropped(launch, a
     await user.press("escape")
     await user.say("and now?", Reply("Gone."))
     assert b"wasteful" not in api.requests[-1].raw
+
+
+async def test_a_pin_an_edited_summary_and_taking_it_back_reach_the_model(launch, api, project):
+    for name in ("pinned", "loose"):
+        (project / f"{name}.txt").write_text(f"the {name} file's text\n" * 2000)
+    user = await launch(size=(100, 50))
+    reads = (call("Read", file_path=f"{name}.txt") for name in ("pinned", "loose"))
+    await user.say("read", *reads, Reply("Read."))
+    await user.say("thanks", Reply("Welcome."))
+
+    async def in_context(tab, seen, *keys):
+        await user.submit("/context")
+        await user.see("Tool definitions")
+        await user.press(tab)
+        await user.see(seen)
+        await user.press(*keys)
+
+    async def next_request():
+        await user.press("escape")
+        await user.say("go on", Reply("Going."))
+        return api.requests[-1].raw.decode()
+
+    await in_context("2", r"\n ▸.*Read pinned\.txt.*\n ▸.*Read loose", "p")
+    await user.see("◆ pinned")
+    await user.press("escape")
+    await user.say("/compact", Reply("Both were read"))
+    await in_context("4", "Both were read", "e", *", twice", "enter")
+    await user.until(lambda: user.app.record.context.summary == "Both were read, twice")
+    sent = await next_request()
+    assert "Both were read, twice" in sent
+    assert ("pinned file's text" in sent, "loose file's text" in sent) == (True, False)
+
+    await in_context("4", "twice", "u", "y")
+    await user.see("has not been compacted")
+    sent = await next_request()
+    assert ("Both were read" in sent, "loose file's text" in sent) == (False, True)

@@ -18,7 +18,9 @@ async def test_a_hook_run_unfolds_to_its_input_and_output(session):
     async with viewing(session, size=(80, 40)) as user:
         user.app.view.focus()
         await user.press("[", "[")
-        await user.see(r"(?s)allowed once.*PostToolUse hook ok ruff format +12 ms.*page=1")
+        await user.see(
+            r"(?s)allowed once.*page=1.*▸ input .*PostToolUse hook ok ruff format +12 ms"
+        )
         await user.press("/", *"PostTool", "enter", "enter")
         await user.see(r"(?s)from +.claude/settings.json.*input .*1 file reformatted")
 
@@ -94,3 +96,27 @@ async def test_in_a_small_terminal_it_opens_over_the_transcript(launch, project)
     await user.see("2 requests")
     await user.press("escape", "escape", "x")
     assert user.draft == "x"
+
+
+async def test_dragging_copies_text_without_margins_or_wrapping(session):
+    long = "word " * 20 + "end"
+    session.emit(e.CallStarted("c", "Bash", "ls", {"command": "ls"}))
+    session.emit(e.CallFinished("c", "ok", f"first 日本\n{long}\nlast line"))
+    async with viewing(session) as user:
+        await user.see("last line")
+        rows = user.text.split("\n")
+        start, end = (
+            next((row.index(word), y) for y, row in enumerate(rows) if word in row)
+            for word in ("日本", "t line")
+        )
+        await user.pilot.mouse_down(offset=start)
+        await user.pilot.hover(offset=end)
+        await user.pilot.mouse_up(offset=end)
+        assert user.app.posted == [f"日本\n{long}\nlast"]
+
+
+async def test_a_denial_is_told_once_with_its_reason(launch):
+    user = await launch(mode="plan", size=(160, 40))
+    await user.say("go", call("Write", file_path="a.txt", content="x"), Reply("Refused."))
+    await user.see(r"⊘ Write +a\.txt +denied: plan mode")
+    await user.see(r"state +⊘ denied\n")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from agent_tui.events import durable as e
@@ -10,6 +12,18 @@ from tests.support.recorded import ViewApp, paginate
 from tests.support.transcript import PATCH
 
 both_sizes = pytest.mark.parametrize("size", [(120, 40), (80, 24)], ids=["120x40", "80x24"])
+
+
+@pytest.fixture(autouse=True)
+def fixed_bytes(session):
+    """A change in how requests are encoded must not change the pictures."""
+
+    def parts():
+        blocks = session.history.blocks
+        messages = [{"role": block.role, "content": [block.data]} for block in blocks]
+        return [json.dumps({"model": "claude-opus-5-6", "messages": messages}).encode()]
+
+    session.parts = parts
 
 
 @both_sizes
@@ -48,7 +62,9 @@ def test_question(snap_compare, question):
 
 
 @pytest.mark.parametrize(
-    ("size", "tab"), [((120, 40), "1"), ((80, 24), "3")], ids=["body", "events"]
+    ("size", "tab"),
+    [((120, 40), "1"), ((80, 24), "3"), ((80, 24), "4")],
+    ids=["body", "events", "diff"],
 )
 def test_wire(snap_compare, session, size, tab):
     paginate(session)

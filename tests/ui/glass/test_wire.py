@@ -29,18 +29,34 @@ async def test_each_request_has_its_body_response_events_diff_and_headers(sessio
         await user.see("same as that of request 2")
 
 
-async def test_search_and_filter(session):
+async def test_searching_in_the_outline_covers_its_tab(session):
     paginate(session)
     async with viewing(session, WireScreen) as user:
+        await user.press("tab")
         await user.submit("/before you FINISH")  # in one burst, with letters that are keys here
         await user.see("│ Run the tests before you finish")
         await user.press("c")
         assert user.app.posted == ["Run the tests before you finish.\n" * 12]
         await user.press("/", *"zzz", "enter")
         await user.see("no match")
-        await user.press("f", *"529", "enter")
-        await user.see(r"(?s)1 request · matching.*error +HTTP 529: Overloaded")
-        assert "round 3" not in user.text
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("4 PASSED", r"5 round 4.*4 passed in 0\.21s"),
+        ('query("users")', r'2 round 2.*return query\("users"\)'),
+        ("now takes a page", r'5 round 4.*text: "The endpoint now takes a page'),
+        ("529", "error +HTTP 529: Overloaded"),
+    ],
+)
+async def test_searching_in_the_table_finds_the_request_that_brought_the_text(session, text, found):
+    paginate(session)
+    async with viewing(session, WireScreen) as user:
+        await user.submit(f"/{text}")
+        await user.see(f"(?s)1 request · matching.*{found}")
+        await user.press("escape")
+        await user.see("5 requests")
 
 
 async def test_subagents_hooks_retries_and_left_branches_are_told_apart(session):

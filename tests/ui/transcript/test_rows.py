@@ -130,3 +130,30 @@ async def test_a_command_that_the_user_ran_shows_its_output():
         e.CallStarted("c", "Bash", "ls", {"command": "ls"}), e.CallFinished("c", "ok", "a.py")
     )
     assert words(lines) == ["✓ Bash ls", "a.py"]
+
+
+async def test_the_error_that_ends_a_turn_is_told_once():
+    failed = e.RequestEnded(1, 401, 1.0, error="HTTP 401")
+    assert await shown(failed, e.TurnEnded("error", "HTTP 401")) == ["✗ HTTP 401"]
+    stopped = ["· Request 1 ended: HTTP 401", "■ Interrupted."]
+    assert await shown(failed, e.TurnEnded("interrupted")) == stopped
+
+
+async def test_additions_share_a_row_that_names_each_with_its_size():
+    origins = ("environment", "instructions:CLAUDE.md", "hook:SessionStart", "file:notes.txt")
+    added = (e.ContextAdded(origin, ({"type": "text", "text": "12345"},)) for origin in origins)
+    assert words(await shown(*added, e.Prompted("hi"), width=62)) == [
+        "+ environment 5 B · CLAUDE.md 5 B · hook SessionStart 5 B ·",
+        "file notes.txt 5 B",
+        "› hi",
+    ]
+
+
+async def test_a_link_is_resolved_by_a_definition_that_streams_in_later():
+    text = "See [the guide][1].\n\nb\n\nc\n\nd\n\n[1]: /guide\n"
+    app = TranscriptApp()
+    async with app.run_test():
+        for character in text:
+            app.transcript.apply([live.Streamed(1, 0, "text", character)])
+        app.transcript.apply([replied(1, text)])
+        assert "See the guide (/guide)." in app.text
