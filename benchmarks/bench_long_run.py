@@ -1,9 +1,7 @@
-"""A task of 1,000 rounds in a small window: pytest benchmarks/long_run.py -s"""
+"""A task of 1,000 rounds in a small window."""
 
 import time
 from itertools import pairwise
-
-import pytest
 
 from agent_tui.events.durable import Compacted, TurnEnded
 from tests.support import prefix
@@ -33,7 +31,6 @@ class Model:
         return Reply(thinking=f"Next is {path.name}.", tools=(read,), usage=usage)
 
 
-@pytest.mark.timeout(0)
 async def test_a_thousand_rounds(start, api, project, monkeypatch):
     monkeypatch.setattr("tests.support.driver.PATIENCE", 600)
     api.responder = model = Model(project)
