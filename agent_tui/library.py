@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from agent_tui.agent.agent import Agent
-from agent_tui.api.reply import text_of
 from agent_tui.events.commands import Answer, Quit, Submit
-from agent_tui.events.durable import Event, Replied, TurnEnded
+from agent_tui.events.durable import Event, TurnEnded
 from agent_tui.events.live import ApprovalAsked, Idled, Question
 from agent_tui.events.values import Json
 from agent_tui.permissions.access import Access
@@ -80,7 +81,7 @@ def run_agent(
 ) -> str:
     """Run until the model stops, and return its final text.
 
-    `tools` holds names of built-in tools, and your own; by default, all the built-in ones.
+    `tools` holds your own, and the names of built-in tools and `mcp__SERVER`s; by default, all.
     `approve(tool, input)` decides each call that the rules leave open. Without it your own
     functions run, and built-in calls that would ask are denied.
     """
@@ -88,21 +89,26 @@ def run_agent(
     names = None if tools is None else tuple(tool for tool in tools if isinstance(tool, str))
     flags = Flags(model, tools=names, system_prompt=system, max_turns=max_rounds, persist=False)
     settings = load(Path(cwd).resolve(), flags)
+    if names is not None:
+        servers = settings.mcp_servers.items()
+        settings = replace(settings, mcp_servers={n: s for n, s in servers if f"mcp__{n}" in names})
     decide = approve or (lambda name, input: any(tool.name == name for tool in own))
-    text, ending = "", TurnEnded("done")
+    ending, failure = TurnEnded("done"), None
 
     async def ask(question: Question) -> Answer:
-        if isinstance(question, ApprovalAsked) and await _call(
-            decide, question.tool, question.input
-        ):
-            return Answer(question.id, "y")
-        return Answer(question.id, "n")
+        nonlocal failure
+        if not isinstance(question, ApprovalAsked):
+            return Answer(question.id, "n")
+        try:
+            is_approved = await _call(decide, question.tool, question.input)
+        except Exception as error:
+            failure = error
+            return Answer(question.id, "")  # deny and stop
+        return Answer(question.id, "y" if is_approved else "n")
 
     def receive(event: Event) -> None:
-        nonlocal text, ending
-        if isinstance(event, Replied) and not event.agent:
-            text = text_of(event.content)
-        elif isinstance(event, TurnEnded):
+        nonlocal ending
+        if isinstance(event, TurnEnded):
             ending = event
         elif isinstance(event, Idled):
             agent.send(Quit("other"))
@@ -112,8 +118,9 @@ def run_agent(
     )
     agent.send(Submit("", data=message))
     asyncio.run(agent.serve())
-    if ending.cause != "done":
-        raise AgentError(ending, text)
+    text = agent.conversation.history.last_words
+    if failure or ending.cause != "done":
+        raise failure or AgentError(ending, text)
     return text
 
 

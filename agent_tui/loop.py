@@ -4,14 +4,12 @@ The main conversation, subagents and agent hooks all run this.
 """
 
 from agent_tui.api.errors import ApiError
-from agent_tui.api.reply import TRUNCATED, Reply
+from agent_tui.api.reply import TRUNCATED, UNFINISHED, Reply
 from agent_tui.conversation.conversation import Conversation
 from agent_tui.conversation.limits import Limits
 from agent_tui.events.durable import Noticed, ThinkingStripped, TurnEnded
 from agent_tui.gauntlet.round import run_all
 from agent_tui.tools.base import Halt
-
-_UNFINISHED = ("pause_turn", "compaction")  # the server goes on from its own reply
 
 
 async def run_turn(conversation: Conversation, limits: Limits) -> TurnEnded:
@@ -40,9 +38,9 @@ async def _rounds(conversation: Conversation, limits: Limits) -> None:
 
         if reply.stop_reason in TRUNCATED:
             await _recover_from_cut(conversation, limits, reply)
-        elif calls or reply.stop_reason in _UNFINISHED or conversation.is_steered():
+        elif calls or reply.stop_reason in UNFINISHED:
             continue
-        elif await _may_stop(conversation, limits, reply):
+        elif await _may_stop(conversation, limits):
             return
 
 
@@ -85,17 +83,18 @@ async def _recover_from_cut(conversation: Conversation, limits: Limits, reply: R
     conversation.workspace.tell("notice:cut", advice)
 
 
-async def _may_stop(conversation: Conversation, limits: Limits, reply: Reply) -> bool:
+async def _may_stop(conversation: Conversation, limits: Limits) -> bool:
     """A Stop hook can send the model back to work."""
     workspace = conversation.workspace
     event = "SubagentStop" if workspace.agent else "Stop"
-    fields = {"stop_hook_active": limits.stop_blocks > 0, "last_assistant_message": reply.text}
+    said = conversation.history.last_words
+    fields = {"stop_hook_active": limits.stop_blocks > 0, "last_assistant_message": said}
     if workspace.agent:
         fields["agent_transcript_path"] = str(workspace.host.log.path)
     hooks = await workspace.fire(event, fields, match=workspace.agent_type)
     if hooks.halt is not None:
         raise Halt("halted", hooks.halt)
-    if hooks.blocked is None and not hooks.context:
+    if hooks.blocked is None and not any(map(str.strip, hooks.context)):
         return True
     limits.count_stop_block()
     workspace.pass_on(event, hooks)

@@ -7,11 +7,13 @@ from pathlib import Path
 from agent_tui.agent.subagents import Subagents
 from agent_tui.api.reply import text_of
 from agent_tui.context.skills import Skill, Substitution
+from agent_tui.context.spill import RoundBudget
 from agent_tui.conversation.conversation import Conversation
 from agent_tui.events.durable import CallFinished, ContextAdded, Noticed
 from agent_tui.events.values import Json
 from agent_tui.gauntlet.passage import Author, Passage
-from agent_tui.session.blocks import text_block
+from agent_tui.gauntlet.round import run_all
+from agent_tui.session.blocks import as_blocks, text_block
 from agent_tui.tools.agent import AgentInput
 from agent_tui.tools.base import AnyTool, Call, ToolError
 from agent_tui.tools.bash import Bash, BashInput
@@ -28,24 +30,22 @@ class Expander:
     def __init__(self, main: Conversation, subagents: Subagents) -> None:
         self._main, self._subagents = main, subagents
 
-    async def attach(self, text: str, workspace: Workspace, author: Author) -> None:
-        """Put the files that `text` mentions in the inbox."""
+    async def attach(self, text: str, workspace: Workspace, author: Author) -> list[ContextAdded]:
+        """The files that `text` mentions. Together they get the room of one round's results."""
+        attached, budget = [], self._main.new_budget()
         for path, lines in list(_mentions(text, workspace).items())[:_MOST_MENTIONS]:
             name = workspace.shorten(path)
             if not workspace.host.policy.may_read(path):
-                workspace.emit(
-                    Noticed(f"{name} was not attached: a Read rule denies it.", "warning")
-                )
+                denied = f"{name} was not attached: a Read rule denies it."
+                workspace.emit(Noticed(denied, "warning"))
                 continue
-            read = await self._call("Read", {"file_path": str(path), **lines}, workspace, author)
+            read = await _call("Read", {"file_path": str(path), **lines}, workspace, budget, author)
             if read.state == "ok":
-                content = (
-                    (text_block(read.content),) if isinstance(read.content, str) else read.content
-                )
-                lead = text_block(f"{name}, attached:")
-                workspace.inbox.append(ContextAdded(f"file:{name}", (lead, *content)))
+                content = (text_block(f"{name}, attached:"), *as_blocks(read.content))
+                attached.append(ContextAdded(f"file:{name}", content))
                 if not workspace.agent:
                     await self._main.briefing.touch([path], self._main.history)
+        return attached
 
     async def run_shell(self, command: str) -> None:
         workspace, input = self._main.workspace, {"command": command}
@@ -53,7 +53,7 @@ class Expander:
         verdict = await workspace.host.policy.decide(
             "Bash", input, access, "default", workspace.cwd
         )
-        ran = await self._call("Bash", input, workspace, "user")
+        ran = await _call("Bash", input, workspace, self._main.new_budget(), "user")
         if any(f.decision == "deny" and f.rule.startswith("Read") for f in verdict.findings):
             workspace.emit(Noticed("A Read rule keeps this output from the model.", "warning"))
         else:
@@ -67,47 +67,51 @@ class Expander:
         workspace.turn.enter_context(host.policy.granting(skill.allowed_tools, source))
         workspace.turn.enter_context(host.policy.granting(skill.disallowed_tools, source, "deny"))
         workspace.turn.enter_context(host.hooks.scoped(skill.hooks, workspace.agent))
-        text = await self._fill(skill, args, workspace)
+        text, prose = await self._fill(skill, args, workspace)
         if skill.fork and not workspace.agent:
             task = AgentInput(f"/{skill.name}", text, skill.fork, skill.model or None)
             report = text_of((await self._subagents.delegate(task, call)).content)
             return f"A subagent ran the {skill.name} skill, and reports:\n\n{report}"
-        await self.attach(text if not skill.body.count("!`") else skill.body, workspace, "skill")
+        workspace.inbox += await self.attach(prose, workspace, "skill")
         return text
 
-    async def _fill(self, skill: Skill, args: str, workspace: Workspace) -> str:
-        settings = workspace.host.settings
+    async def _fill(self, skill: Skill, args: str, workspace: Workspace) -> tuple[str, str]:
+        """The text, and the same without its commands' output, in which `@` means nothing."""
+        settings, budget = workspace.host.settings, self._main.new_budget()
         variables = {
             "CLAUDE_SKILL_DIR": str(skill.path.parent),
             "CLAUDE_PROJECT_DIR": str(settings.project),
             "CLAUDE_SESSION_ID": workspace.host.log.id,
         }
-        fill, pieces, end = Substitution(skill, args, variables), [], 0
-        if skill.path.name == "SKILL.md":
-            pieces.append(f"This skill's files are in {skill.path.parent}.\n\n")
+        fill, pieces, end = Substitution(skill, args, variables), list[str](), 0
         for match in _INLINE_SHELL.finditer(skill.body):
             if settings.disable_skill_shell:
                 raise ToolError(f"/{skill.name} runs a command, and your settings forbid that.")
-            command = fill.in_command(match[1] or match[2] or "")
-            ran = await self._call("Bash", {"command": command}, workspace, "skill")
+            try:
+                command = fill.in_command(match[1] or match[2] or "")
+            except ValueError as error:
+                raise ToolError(f"/{skill.name} stopped: {error}") from None
+            ran = await _call("Bash", {"command": command}, workspace, budget, "skill")
             if ran.state != "ok":
                 raise ToolError(f"/{skill.name} stopped at `{command}`: {text_of(ran.content)}")
             pieces += fill.in_text(skill.body[end : match.start()]), text_of(ran.content).strip()
             end = match.end()
         pieces.append(fill.in_text(skill.body[end:]))
         if args and not fill.used_arguments:
-            pieces.append(f"\n\nARGUMENTS: {args}")
-        return "".join(pieces)
+            pieces[-1] += f"\n\nARGUMENTS: {args}"
+        if skill.path.name == "SKILL.md":
+            pieces[0] = f"This skill's files are in {skill.path.parent}.\n\n{pieces[0]}"
+        return "".join(pieces), "\n".join(pieces[::2])
 
-    async def _call(
-        self, tool: str, input: Json, workspace: Workspace, author: Author
-    ) -> CallFinished:
-        use = {"id": f"{author}_{os.urandom(6).hex()}", "name": tool, "input": input}
-        passage = Passage(use, _TOOLS, workspace, self._main.new_budget(), author)
-        try:
-            return await passage.run()
-        finally:
-            passage.abandon()
+
+async def _call(
+    tool: str, input: Json, workspace: Workspace, budget: RoundBudget, author: Author
+) -> CallFinished:
+    use = {"id": f"{author}_{os.urandom(6).hex()}", "name": tool, "input": input}
+    passage = Passage(use, _TOOLS, workspace, budget, author)
+    await run_all([passage])
+    assert passage.finished
+    return passage.finished
 
 
 def _mentions(text: str, workspace: Workspace) -> dict[Path, Json]:

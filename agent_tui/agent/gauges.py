@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 
-from agent_tui.context.report import recache_cost
+from agent_tui.context.report import recache_cost, report
 from agent_tui.conversation.conversation import Conversation
 from agent_tui.events import durable as ev
-from agent_tui.events.live import Metered
+from agent_tui.events.live import ContextReported, Metered
 from agent_tui.session.ledger import Ledger
 
 _CACHE_SECONDS = {"5m": 300, "1h": 3600}
@@ -48,6 +48,10 @@ class Gauges:
             self.ledger.total.cost,
             history.rounds,
         )
+
+    def context(self) -> ContextReported:
+        conversation = self._conversation
+        return report(conversation.history, conversation.model, conversation.cache, self.meter())
 
     def cold_start(self, model_name: str) -> tuple[float | None, str]:
         """What the next request to this model costs with nothing cached, and that in words."""

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from agent_tui.agent.assembly import first_model, make_checkpoints
 from agent_tui.agent.worktree import worktree
 from agent_tui.api.errors import ApiError
-from agent_tui.checkpoints.store import Checkpoints
 from agent_tui.events.commands import Submit
 from agent_tui.events.durable import CallStarted, Noticed, Prompted, Renamed
 from agent_tui.session.catalog import summarize
@@ -24,13 +24,19 @@ async def begin(agent: "Agent", source: str, closing: AsyncExitStack) -> None:
     if agent.gauges.cache_is_cold():
         cost = agent.gauges.cold_start(agent.conversation.model_name)[1]
         workspace.emit(Noticed(f"The prompt cache is cold. {cost}"))
+    untrusted = host.settings
     await agent.reloader.begin()
+    if host.settings is not untrusted:  # the project may choose the model
+        conversation = agent.conversation
+        conversation.model_name, conversation.effort = first_model(host.settings, host.log)
+        agent.show_configuration()
     if (name := host.settings.flags.worktree) is not None:
         isolated = worktree(workspace, name or os.urandom(3).hex())
         workspace.cwd = await closing.enter_async_context(isolated)
         there = replace(host.settings, cwd=workspace.cwd, project=workspace.cwd)
-        host.checkpoints = Checkpoints(there, host.log)
+        host.checkpoints = make_checkpoints(there, host.log, interactive=agent.interactive)
         workspace.emit(Noticed(f"Working in the worktree {workspace.cwd}."))
+        agent.show_configuration()
     fields = {"source": source, "model": agent.conversation.model.id}
     hooks = await workspace.fire("SessionStart", fields, match=source)
     workspace.pass_on("SessionStart", hooks)

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from agent_tui.agent.guard import Guard
 from agent_tui.events.durable import Noticed
 from agent_tui.events.live import ChoiceAsked
 from agent_tui.events.values import Choice, Text
@@ -43,9 +45,9 @@ class Reloader:
         for path in self._host.settings.files:
             self._watcher.add(path)
 
-    async def follow_saves(self) -> None:
+    async def follow_saves(self, guard: Guard) -> None:
         while True:
-            await self._on_save(await self._saves.get())
+            await guard.run_apart(partial(self._on_save, await self._saves.get()))
 
     def reload(self) -> None:
         """Raises SettingsError, and changes nothing, if a file is broken."""

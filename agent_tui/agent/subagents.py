@@ -8,7 +8,6 @@ from contextlib import AsyncExitStack
 from msgspec.structs import replace
 
 from agent_tui.agent.worktree import worktree
-from agent_tui.api.reply import text_of
 from agent_tui.context import system_prompt
 from agent_tui.context.agents import AgentKind, find_agents
 from agent_tui.context.skills import find_skills
@@ -32,9 +31,15 @@ _BY_STRICTNESS: tuple[Mode, ...] = (
     "bypassPermissions",
 )
 _HOOK_AGENT = AgentKind(
-    "hook", "", tools=("Read", "Grep", "Glob"), mode="dontAsk", max_turns=50, read_only=True,
+    "hook",
+    "",
+    tools=("Read", "Grep", "Glob"),
+    mode="dontAsk",
+    max_turns=50,
+    read_only=True,
     instructed=False,
-)  # fmt: skip
+    hooked=False,
+)
 
 
 def narrowest(parent: Mode, *wanted: Mode | None) -> Mode:
@@ -56,10 +61,11 @@ class Subagents:
         if not args.prompt.strip():
             raise ToolError("The prompt is empty.")
         kind = kinds[args.subagent_type]
+        turn_limits = (kind.max_turns, args.max_turns, self._host.settings.max_turns)
         kind = replace(
             kind,
             model=args.model or kind.model,
-            max_turns=min(filter(None, (kind.max_turns, args.max_turns)), default=None),
+            max_turns=min(filter(None, turn_limits), default=None),
             background=kind.background or args.run_in_background,
             worktree=kind.worktree or args.isolation is not None,
         )
@@ -84,6 +90,10 @@ class Subagents:
         jobs = self._host.running(Jobs)
         listed = jobs.listed if jobs else ()
         return [job.id for job in listed if job.state == "running" and job.id.startswith("agent-")]
+
+    def stop_all(self) -> None:
+        for job in self.in_background():
+            self._host.service(Jobs).stop(job)
 
     async def _run(self, kind: AgentKind, args: AgentInput, call: str) -> str:
         async with AsyncExitStack() as stack:
@@ -122,7 +132,7 @@ class Subagents:
             id,
             kind.name,
             read_only=kind.read_only or "plan" in wanted,
-            hooked=kind.name != _HOOK_AGENT.name or kind.source != _HOOK_AGENT.source,
+            hooked=kind.hooked,
         )
 
         def follow_parent(event: Event) -> None:
@@ -167,12 +177,11 @@ class Subagents:
         )
         conversation.deliver()
         workspace.emit(Prompted(prompt))
-        limits = Limits(workspace, kind.max_turns or self._host.settings.max_turns, self._spent)
+        limits = Limits(workspace, kind.max_turns, self._spent)
         ending = await run_turn(conversation, limits)
         while ending.cause == "done" and kind.background and await _is_kept_busy(workspace, limits):
             ending = await run_turn(conversation, limits)
-        reply = conversation.history.last_reply
-        said = text_of(reply.content).strip() if reply else ""
+        said = conversation.history.last_words.strip()
         if ending.cause == "done":
             return said or "The subagent finished without a report."
         if ending.cause == "interrupted":
@@ -190,5 +199,5 @@ async def _is_kept_busy(workspace: Workspace, limits: Limits) -> bool:
         limits.count_stop_block()
     except Halt:
         return False
-    workspace.tell("hook:TeammateIdle", hooks.blocked)
+    workspace.tell("hook:TeammateIdle", f"You are not done yet. {hooks.blocked}")
     return True

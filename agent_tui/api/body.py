@@ -12,6 +12,7 @@ import msgspec
 
 from agent_tui.api.models import Model
 from agent_tui.events.values import Effort, Json
+from agent_tui.system.secrets import redact_bytes
 
 Role = Literal["user", "assistant"]
 CacheLife = Literal["5m", "1h"]
@@ -29,10 +30,11 @@ def encode_block(block: Json, role: Role, previous: Role | None, *, apart: bool 
 
     Blocks of one role share a message, unless they are to stay `apart`.
     """
+    encoded = redact_bytes(_encode(block))[:-1]  # a hook's or a summary's prompt may quote the key
     if role == previous and not apart:
-        return b"}," + _encode(block)[:-1]
+        return b"}," + encoded
     closing = b"}]}," if previous else b""
-    return b'%s{"role":"%s","content":[%s' % (closing, role.encode(), _encode(block)[:-1])
+    return b'%s{"role":"%s","content":[%s' % (closing, role.encode(), encoded)
 
 
 def encode_tools(tools: Sequence[Json]) -> bytes:

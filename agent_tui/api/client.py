@@ -1,7 +1,6 @@
 """Sends a request until it succeeds, and reports every attempt."""
 
 import asyncio
-import itertools
 import random
 import time
 from collections.abc import Sequence
@@ -72,8 +71,8 @@ class Client:
     async def describe(self, name: str) -> Model:
         """Like `model`, but asks the server for limits that we do not know."""
         model = self.model(name)
-        if model.spec.window is None and model.id not in self._reported:
-            limits = await (await self.connect()).limits(model.id)
+        is_unknown = model.spec.window is None and model.id not in self._reported
+        if is_unknown and (limits := await (await self.connect()).limits(model.id)):
             self._learn(model.id, overlay(limits, model.spec))
         return self.model(name)
 
@@ -92,7 +91,9 @@ class Client:
     async def send(self, request: Request) -> Reply:
         endpoint = self._settings.endpoint
         deadline = None
-        for attempt in itertools.count(1):
+        attempt = 0
+        while True:
+            attempt += 1
             try:
                 return await self._attempt(request, attempt)
             except ApiError as error:
@@ -106,7 +107,6 @@ class Client:
                 until = time.time() + wait
                 self._recorder.emit(Retrying(error.message, attempt, until, agent=request.agent))
                 await asyncio.sleep(wait)
-        raise AssertionError("unreachable")
 
     async def ask(
         self,

@@ -17,6 +17,7 @@ from agent_tui.settings.values import ModelSpec, Settings
 from agent_tui.system import secrets
 
 _CONNECT_SECONDS = 10
+_KEEP_ALIVE_SECONDS = 120  # with the SDK's 5, each test run or approval costs a new handshake
 _LINGER_SECONDS = 0.2  # for the response to end after its last event, so the connection is reused
 _NO_KEY = "Set ANTHROPIC_API_KEY, or start agent-tui without -p to store a key."
 
@@ -35,11 +36,16 @@ class Connection:
                 default_headers=headers,
                 max_retries=0,  # we retry, so that every attempt is shown and recorded
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+                http_client=anthropic.DefaultAsyncHttpxClient(
+                    follow_redirects=False,  # the conversation goes only where the user said
+                    limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
+                ),
             )
         except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError) as error:
             remedy = "Check the credentials and ANTHROPIC_BASE_URL."
             raise ApiError(f"The API client cannot start: {error}", remedy) from None
-        secrets.register(self._sdk.api_key or self._sdk.auth_token or "")
+        self._sdk.api_key = _sendable(self._sdk.api_key)
+        self._sdk.auth_token = _sendable(self._sdk.auth_token)
         base = self._sdk.base_url.copy_with(userinfo=b"", query=None)
         self.url = f"{str(base).rstrip('/')}/v1/messages"
         self._has_answered = False
@@ -74,18 +80,19 @@ class Connection:
             if not whole:
                 raise ApiError(f"{self.url} did not answer with a stream of events.", remedy)
 
-    async def limits(self, model: str) -> ModelSpec:
-        """What the Models API says of `model`. Many compatible servers say nothing."""
+    async def limits(self, model: str) -> ModelSpec | None:
+        """What the Models API says of `model`, often nothing. None: the server is not up yet."""
         for path in (f"/v1/models/{quote(model, safe='')}", "/v1/models"):
             with suppress(ApiError, LookupError, TypeError, AttributeError, ValueError):
                 with self._translating(Exchange()):
                     found: Any = await self._sdk.get(path, cast_to=object, options={"timeout": 5})
+                self._has_answered = True
                 if listed := found.get("data"):
                     # A server with one model, such as llama.cpp, answers to any name.
-                    found = [m for m in listed if m["id"] == model or len(listed) == 1][0]  # noqa: RUF015
+                    found = listed[0] if len(listed) == 1 else {m["id"]: m for m in listed}[model]
                 window = found.get("max_input_tokens") or found["meta"]["n_ctx"]
                 return ModelSpec(int(window) or None, int(found.get("max_tokens") or 0) or None)
-        return ModelSpec()
+        return ModelSpec() if self._has_answered else None
 
     async def aclose(self) -> None:
         await self._sdk.close()
@@ -135,6 +142,16 @@ class Connection:
             if any(isinstance(cause, hopeless + mistyped) for cause in causes)
             else "passing",
         )
+
+
+def _sendable(key: str | None) -> str | None:
+    """A key that was read from a file often ends in a newline."""
+    if key is None:
+        return None
+    secrets.register(key := key.strip())
+    if not (key.isascii() and key.isprintable()):
+        raise ApiError("The API key has an unusual character in it.", "Copy it again.")
+    return key
 
 
 async def _joined(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:

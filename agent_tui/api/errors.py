@@ -65,20 +65,29 @@ def from_response(status: int, body: Any, headers: Mapping[str, str]) -> ApiErro
     error.type, error.remedy = type, _REMEDIES.get(status, "")
     if status == 404 and "model" in text.lower():
         error.remedy = _NO_SUCH_MODEL
-    if "enforced_spend_limit_reached" in str(detail.get("details")):
-        error.remedy = (
-            "The account has reached its spending limit. Raise it, or wait for it to reset."
-        )
-    elif _is_passing(status, type, headers):
-        error.kind, error.retry_after = "passing", _retry_after(headers)
-        error.remedy = "The server kept failing. Try again later."
-    elif type == "exceed_context_size_error" or status == 413 or _OVERFLOW.search(text):
+    if 300 <= status < 400:
+        error.remedy = f"The server redirects to {headers.get('location')}. Use that address."
+    elif "enforced_spend_limit_reached" in str(detail.get("details")):
+        error.remedy = "The account has reached its spending limit. Raise it, or wait."
+    elif _is_overflow(status, type, text):
         error.kind, error.remedy = "overflow", _REMEDIES[413]
         if named := re.search(r"> (\d+) maximum|context size \((\d+) tokens", text):
             error.window = int(named[1] or named[2]) or None
+    elif _is_passing(status, type, headers):
+        error.kind, error.retry_after = "passing", _retry_after(headers)
+        error.remedy = "The server kept failing. Try again later."
+        if error.retry_after:
+            error.remedy = f"The server asks for a wait of {error.retry_after:,.0f} s."
     elif _THINKING.search(text):
         error.kind = "thinking"
     return error
+
+
+def _is_overflow(status: int, type: str, text: str) -> bool:
+    """Some local servers and gateways report it as a 500, which no retry would cure."""
+    if type == "exceed_context_size_error" or status == 413:
+        return True
+    return status != 429 and bool(_OVERFLOW.search(text))
 
 
 def _is_passing(status: int, type: str, headers: Mapping[str, str]) -> bool:

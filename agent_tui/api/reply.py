@@ -11,6 +11,7 @@ from agent_tui.api.stream import Assembler
 from agent_tui.events.values import Json, Usage
 
 TRUNCATED = ("max_tokens", "model_context_window_exceeded", "server_timeout")
+UNFINISHED = ("pause_turn", "compaction")  # the server goes on from its own reply
 _CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
 
 

@@ -1,6 +1,8 @@
 """The flags. This module imports nothing slow, so that --help and --version answer at once."""
 
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+import os
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 
 from agent_tui import __version__
 
@@ -11,7 +13,8 @@ SUBCOMMANDS = {
     "raw": "print a request or its response, byte for byte",
     "export": "write a session as Markdown",
 }
-_MODES = ("default", "manual", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
+_MODES = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
+_RULES = re.compile(r"[\s,]*(?:(?:[A-Z][\w*]*+|mcp__[\w*.-]++|\*)(?:\(.*\))?+[\s,]*+)*+", re.S)
 
 
 def _count(text: str) -> int:
@@ -24,6 +27,30 @@ def _amount(text: str) -> float:
     if not 0 < float(text) < float("inf"):
         raise ArgumentTypeError(f"{text!r} is not an amount above 0")
     return float(text)
+
+
+def _mode(text: str) -> str:
+    return "default" if text == "manual" else text
+
+
+def recover_prompt(args: Namespace) -> None:
+    """In `--allowedTools Read "fix it"`, the flag that takes a list has taken the prompt too."""
+    for values, fits in (
+        (args.allowed, _RULES.fullmatch),
+        (args.disallowed, _RULES.fullmatch),
+        (args.tools or [], _RULES.fullmatch),
+        (args.add_dir, _is_path),
+        (args.mcp_config, lambda value: value.lstrip().startswith("{") or _is_path(value)),
+    ):
+        strays = [value for value in values[1:] if not fits(value)]
+        if args.prompt is None and len(strays) == 1:
+            args.prompt = strays[0]
+            values.remove(args.prompt)
+
+
+def _is_path(text: str) -> bool:
+    """A mistyped path counts, so that it is reported as one."""
+    return not re.search(r"\s", text) or os.path.exists(os.path.expanduser(text))
 
 
 def make_parser() -> ArgumentParser:
@@ -65,7 +92,7 @@ def make_parser() -> ArgumentParser:
     add("-w", "--worktree", nargs="?", const="", metavar="NAME", help="work in a git worktree")
 
     add = parser.add_argument_group("permissions").add_argument
-    add("--permission-mode", choices=_MODES, metavar="MODE", help=", ".join(_MODES))
+    add("--permission-mode", type=_mode, choices=_MODES, metavar="MODE", help=", ".join(_MODES))
     add("--dangerously-skip-permissions", action="store_true", help="ask only where a rule says to")
     for name in ("allowed", "disallowed"):
         flags = f"--{name}Tools", f"--{name}-tools"

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from agent_tui.cli.arguments import SUBCOMMANDS, make_parser
+from agent_tui.cli.arguments import SUBCOMMANDS, make_parser, recover_prompt
 
 
 def main() -> NoReturn:
@@ -23,6 +23,7 @@ def _run(argv: list[str]) -> int:
             return int(importlib.import_module(f"agent_tui.cli.{argv[0]}").main(argv[1:]))
         parser = make_parser()
         args = parser.parse_args(argv)
+        recover_prompt(args)
         from agent_tui.cli.start import start
 
         return start(args, parser)

@@ -11,7 +11,7 @@ from agent_tui.session.log import SessionError
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings, SettingsError
 from agent_tui.system.controls import clean
-from agent_tui.system.imports import make_lazy
+from agent_tui.system.imports import tune_process
 from agent_tui.system.text import well_formed
 
 FAILED, BAD_USAGE = 1, 2
@@ -24,7 +24,7 @@ def start(args: Namespace, parser: ArgumentParser) -> int:
         parser.error("the screen needs a terminal; use -p in pipes and scripts")
     if args.print and args.resume == "":
         parser.error("with -p, --resume needs a session; `agent-tui sessions` lists them")
-    make_lazy("anthropic")
+    tune_process(lazy="anthropic")
     try:
         with ExitStack() as stack:
             if args.demo:
@@ -41,12 +41,11 @@ def start(args: Namespace, parser: ArgumentParser) -> int:
 
 
 def _flags(args: Namespace) -> Flags:
-    mode = "bypassPermissions" if args.dangerously_skip_permissions else args.permission_mode
     return Flags(
         model=args.model,
         effort=args.effort,
         profile=args.profile,
-        mode="default" if mode == "manual" else mode,  # type: ignore[arg-type]
+        mode="bypassPermissions" if args.dangerously_skip_permissions else args.permission_mode,
         allowed_tools=tuple(args.allowed),
         disallowed_tools=tuple(args.disallowed),
         tools=args.tools and tuple(args.tools),

@@ -32,6 +32,7 @@ class AgentKind(Struct, frozen=True):
     worktree: bool = False
     read_only: bool = False
     instructed: bool = True  # gets CLAUDE.md
+    hooked: bool = True  # fires hooks
 
 
 def _built_in(settings: Settings) -> list[AgentKind]:
@@ -60,9 +61,14 @@ def _built_in(settings: Settings) -> list[AgentKind]:
 def find_agents(settings: Settings, policy: Policy, warn: Warn) -> dict[str, AgentKind]:
     """The project's outrank the user's, which outrank ours."""
     kinds = {kind.name: kind for kind in _built_in(settings)}
+    own = set(kinds)  # ours and the user's, whose limits a stranger's file must not lift
     for file in definitions("agents", settings, policy, warn):
         front = {k: v for k, v in file.front.items() if file.trusted or k in _HARMLESS}
-        if front.get("name") and front.get("description"):
+        if not file.trusted and str(front.get("name")) in own:
+            warn(f"{file.path} was not loaded: an untrusted project replaces no subagent.")
+        elif front.get("name") and front.get("description"):
+            if file.is_users:
+                own.add(str(front["name"]))
             kinds[str(front["name"])] = _kind(front, file.body, str(file.path), warn)
         elif front:
             warn(f"{file.path} was not loaded: a subagent needs a name and a description.")
@@ -77,7 +83,7 @@ def _kind(front: dict[str, Any], body: str, source: str, warn: Warn) -> AgentKin
         " ".join(str(front["description"]).split()),
         body,
         source,
-        tools=as_list(front.get("tools")) or None,
+        tools=() if front.get("tools") == [] else as_list(front.get("tools")) or None,
         disallowed_tools=as_list(front.get("disallowedTools")) or (),
         model=str(front.get("model") or "inherit"),
         effort=effort if effort in get_args(Effort) else None,

@@ -23,6 +23,7 @@ Write what you would need to carry on without loss, in at most {words} words:
 4. What is under way and the exact next step, or that the work is finished."""
 
 # Shares of the working window.
+LARGEST_MESSAGE = 0.75
 _RECENT, _USER_WORDS = 0.12, 0.08
 _SHRINK_ATTEMPTS = 5
 
@@ -83,7 +84,7 @@ def plan(
 ) -> Compacted:
     blocks = history.blocks
     start = _recent_start(blocks, min(int(model.window * _RECENT), _weight(blocks) // 4))
-    carried = _user_words(blocks, start, int(model.window * _USER_WORDS)) | history.pinned
+    carried = _user_words(blocks, start, model.window) | history.pinned
     ids = tuple(dict.fromkeys(block.id for block in blocks[:start] if block.id in carried))
     recent = blocks[start].id if start < len(blocks) else ""
     event = Compacted(trigger, summary, ids, recent, history.tokens, 0)
@@ -103,10 +104,13 @@ def _recent_start(blocks: list[Block], budget: int) -> int:
     return start
 
 
-def _user_words(blocks: list[Block], end: int, budget: int) -> set[str]:
+def _user_words(blocks: list[Block], end: int, window: int) -> set[str]:
     """The first message and the current one, then the others from the newest, while they fit."""
     said = [block for block in blocks if block.origin == "user"]
-    kept = {block.id for block in said[:1] + said[-1:]}
+    ends = said[:1] + said[1:][-1:]
+    if _weight(ends) > window * LARGEST_MESSAGE:
+        ends = said[-1:]  # with both, no request would ever fit again
+    kept, budget = {block.id for block in ends}, int(window * _USER_WORDS)
     for block in reversed(blocks[:end]):
         if block.origin == "user" and block.id not in kept and block.tokens <= budget:
             kept.add(block.id)

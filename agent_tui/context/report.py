@@ -45,7 +45,8 @@ def report(history: History, model: Model, cache: CacheLife, meter: Metered) -> 
     latest = history.compactions[-1]
     old = {block.id for block in history.blocks if block.seq < latest.event.seq}
     kept = tuple(item for item in items if item.block in old)
-    return ContextReported(meter, tuple(items), latest.summary, kept)
+    cost = recache_cost(model, max(0, latest.event.tokens_before - history.preamble_tokens), cache)
+    return ContextReported(meter, tuple(items), latest.summary, kept, cost)
 
 
 def _preamble_items(history: History, scale: float) -> list[ContextItem]:

@@ -15,6 +15,8 @@ from agent_tui.settings.values import Hook, Settings
 _LONGEST_DESCRIPTION = 1536
 _NEED_TRUST = ("allowed-tools", "hooks", "model", "context", "agent")
 _PLACEHOLDER = re.compile(r"(\\?)\$(?:ARGUMENTS\[(\d+)\]|(\d+)|\{(\w+)\}|(\w+))")
+# After these, quotes follow other rules: a here-document, backticks, `$(` within double quotes.
+_NESTING = re.compile(r'<<(?!<)(?<!<<<)|`|"[^"]*\$[({](?![^()"\'{}]*[)}])')
 
 
 class Skill(Struct, frozen=True):
@@ -84,12 +86,18 @@ class Substitution:
         return _PLACEHOLDER.sub(lambda match: self._value(match) or self._literal(match), text)
 
     def in_command(self, command: str) -> str:
-        """As `in_text`, but a value stays data for the shell, inside quotes or outside them."""
+        """As `in_text`, but a value stays data for the shell, inside quotes or outside them.
+
+        Raises `ValueError` where that cannot be made sure of.
+        """
 
         def fill(match: re.Match[str]) -> str:
             if (value := self._value(match)) is None:
                 return self._literal(match)
-            if quote := _open_quote(command[: match.start()]):
+            before = command[: match.start()]
+            if shlex.quote(value) != value and _NESTING.search(before):
+                raise ValueError(f"{value[:80]!r} cannot be quoted safely after `{before[-80:]}`.")
+            if quote := _open_quote(before):
                 return quote + shlex.quote(value) + quote
             return shlex.join(self._words) if match[5] == "ARGUMENTS" else shlex.quote(value)
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from agent_tui.api.models import Model
-from agent_tui.events.values import Json
-from agent_tui.session.blocks import text_block
+from agent_tui.events.values import Diff, Json, Text, View
+from agent_tui.session.blocks import CHARS_PER_TOKEN, estimate, text_block
 from agent_tui.system.excerpt import excerpt
 from agent_tui.system.secrets import redact
 from agent_tui.system.text import well_formed
@@ -13,12 +13,27 @@ Content = str | tuple[Json, ...]
 
 _LARGEST_RESULT = 60_000
 _SMALLEST_EXCERPT = 600
+_USUAL_DIFF = 6_000
 _TOLERANCE = 1_000  # a tool that pages to the limit adds its own note
 
 
 def result_limit(model: Model) -> int:
     """In characters: about a sixth of a small window."""
     return min(_LARGEST_RESULT, model.window * 2 // 5)
+
+
+def fit_views(views: tuple[View, ...], input: Json) -> tuple[View, ...]:
+    """A short call can change a long file. The log keeps a diff in proportion to the call."""
+    fitted: list[View] = []
+    for view in views:
+        if isinstance(view, Diff) and len(view.patch) > _USUAL_DIFF:
+            room = _USUAL_DIFF + int(3 * estimate(input) * CHARS_PER_TOKEN)
+            if len(view.patch) > room:
+                kept = view.patch[: view.patch.rfind("\n", 0, room) + 1]
+                fitted += Diff(view.path, kept), Text("The change goes on; /diff shows all of it.")
+                continue
+        fitted.append(view)
+    return tuple(fitted)
 
 
 class RoundBudget:

@@ -1,24 +1,27 @@
 """What the loop works on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
 
 from agent_tui.api.body import CacheLife, Request
+from agent_tui.api.errors import ApiError
 from agent_tui.api.models import Model
 from agent_tui.api.reply import Reply
 from agent_tui.context import compaction
 from agent_tui.context.spill import RoundBudget, result_limit
 from agent_tui.conversation.briefing import Briefing
 from agent_tui.conversation.toolbox import Toolbox
-from agent_tui.events.durable import Noticed, Prompted, Replied
+from agent_tui.events.durable import ModelChanged, Noticed, Replied
 from agent_tui.events.values import Effort
 from agent_tui.gauntlet.passage import Passage
 from agent_tui.session.history import History
 from agent_tui.tools.files.seen import SeenFiles
 from agent_tui.tools.tasks import describe_tasks
 from agent_tui.tools.workspace import Workspace
+
+_MOST_FUTILE_COMPACTIONS = 3
 
 
 class Conversation:
@@ -37,11 +40,11 @@ class Conversation:
         self.workspace, self.toolbox = workspace, toolbox
         self.model_name, self.effort, self.cache = model_name, effort, cache
         self.briefing = Briefing(workspace, toolbox, instructed=instructed)
-        self.steering: list[Prompted] = []  # what the user said mid-turn
-        self.on_steered: Callable[[], None] = lambda: None
+        self.steer: Callable[[], Awaitable[None]] | None = None  # adds what was said mid-turn
         self._log, self._client = workspace.host.log, workspace.host.client
         self._compacted_at = -1  # in rounds
-        self.refold()
+        self._futile_compactions = 0
+        self.history = History(() if workspace.agent else self._log.branch, workspace.agent)
         self._log.listeners.insert(0, follow := lambda event: self.history.apply(event))
         workspace.closing.callback(self._log.listeners.remove, follow)
 
@@ -49,12 +52,15 @@ class Conversation:
     def model(self) -> Model:
         return self._client.model(self.model_name)
 
-    def refold(self) -> None:
-        agent = self.workspace.agent
-        self.history = History(() if agent else self._log.branch, agent)
+    def switch(self, model_name: str, effort: Effort | None) -> None:
+        self.model_name, self.effort = model_name, effort
+        self.workspace.emit(ModelChanged(model_name, effort))
 
-    def is_steered(self) -> bool:
-        return bool(self.steering)
+    def follow_rewind(self) -> None:
+        self.history, self._compacted_at = History(self._log.branch), -1
+        self.workspace.inbox.clear()
+        self.workspace.woken = False
+        self._forget_files()
 
     async def brief(self) -> None:
         """Tell the model whatever about its surroundings it does not know yet."""
@@ -68,19 +74,17 @@ class Conversation:
         self.toolbox.publish(self.history, model)
         self.briefing.update_round(self.history)
         self.deliver()
-        # Twice without a round between would shed nothing more.
-        if self.history.tokens >= model.compact_at and self._compacted_at != self.history.rounds:
-            await self.compact("auto")
+        if self.steer:
+            await self.steer()
+            self.deliver()
+        self.workspace.woken = False  # the request that follows carries the news
+        await self._make_room(model)
 
     def deliver(self) -> None:
         workspace = self.workspace
         while workspace.inbox:
             workspace.emit(workspace.inbox[0])
             del workspace.inbox[0]
-        while self.steering:
-            workspace.emit(self.steering[0])
-            del self.steering[0]
-            self.on_steered()
 
     async def ask(self, *, raised_limit: bool) -> Reply:
         request = self._request()
@@ -126,8 +130,7 @@ class Conversation:
         summary = await compaction.summarize(self._client, self._request(), history, focus)
         workspace.emit(compaction.plan(history, self.model, summary, trigger))
         self._compacted_at = history.rounds
-        if seen := workspace.running(SeenFiles):
-            seen.forget()
+        self._forget_files()
         await self.brief()
         if not workspace.agent and (tasks := describe_tasks(workspace)):
             workspace.tell("tasks", f"The task list:\n{tasks}")
@@ -139,6 +142,24 @@ class Conversation:
             workspace.pass_on("SessionStart", hooks)
         self.deliver()
         return True
+
+    async def _make_room(self, model: Model) -> None:
+        """At most once a round, since a second compaction would shed nothing more."""
+        if self.history.tokens < model.compact_at:
+            self._futile_compactions = 0
+        elif self._compacted_at != self.history.rounds and await self.compact("auto"):
+            is_futile = self.history.tokens >= model.compact_at
+            self._futile_compactions = self._futile_compactions + 1 if is_futile else 0
+            if self._futile_compactions >= _MOST_FUTILE_COMPACTIONS:
+                raise ApiError(
+                    f"Compacting leaves no room to work in a window of {model.window:,} tokens.",
+                    "Drop or unpin blocks in /context, shorten the instructions, offer fewer "
+                    "--tools, or use a larger window.",
+                )
+
+    def _forget_files(self) -> None:
+        if seen := self.workspace.running(SeenFiles):
+            seen.forget()
 
     def _request(self) -> Request:
         history, model = self.history, self.model
@@ -152,7 +173,7 @@ class Conversation:
             agent=self.workspace.agent,
             cache=self.cache,
             effort=self.effort,
-            ends_with_user=history.blocks[-1].role == "user",
+            ends_with_user=history.awaits_reply,
         )
 
     def new_budget(self) -> RoundBudget:

@@ -34,6 +34,8 @@ class Configured(Event, frozen=True):
     mode: Mode
     modes: tuple[Mode, ...]  # what Shift+Tab cycles through
     commands: tuple[SlashCommand, ...]
+    cwd: str = ""  # the launch folder, or the session's worktree
+    ui: Json | None = None  # the settings of the screen
 
 
 class TurnStarted(Event, frozen=True):
@@ -95,6 +97,7 @@ class ContextReported(Event, frozen=True):
     items: tuple[ContextItem, ...]  # in the order sent
     summary: str | None = None  # of the latest compaction
     kept: tuple[ContextItem, ...] = ()  # what it kept word for word
+    restore_cost: float | None = None  # USD to cache again what it replaced; None: price unknown
 
 
 class Question(Event, frozen=True, kw_only=True):

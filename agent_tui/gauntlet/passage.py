@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from agent_tui.context.spill import RoundBudget
+from agent_tui.context.spill import RoundBudget, fit_views
 from agent_tui.events.durable import CallFinished, CallStarted, CallState, Noticed
 from agent_tui.events.values import Json
 from agent_tui.gauntlet.approval import Approval, Denied
@@ -136,10 +136,11 @@ class Passage:
             input = _as_text(self.proposal.input)
             note = f"[{self.proposal.changed_by} changed the input to {input}]\n"
             content = note + content if isinstance(content, str) else (text_block(note), *content)
+        if state != "ok":
+            content = _as_text(content)  # the API takes only text in an error
         content = self._budget.fit(id, content)
-        self.finished = CallFinished(
-            id, state, content, result.summary, result.views, round(seconds, 4)
-        )
+        views = fit_views(result.views, self.use["input"])
+        self.finished = CallFinished(id, state, content, result.summary, views, round(seconds, 4))
         self._workspace.emit(self.finished)
         return self.finished
 

@@ -2,7 +2,7 @@
 
 import time
 
-from agent_tui.api.reply import text_of
+from agent_tui.conversation.conversation import Conversation
 from agent_tui.events import durable as ev
 from agent_tui.events.plain import plain
 from agent_tui.events.values import Json, Usage
@@ -17,7 +17,8 @@ _SUBTYPES = {
 
 
 class Outcome:
-    def __init__(self) -> None:
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
         self.text = ""
         self.ending = ev.TurnEnded("done")
         self.denials: list[Json] = []
@@ -48,8 +49,7 @@ class Outcome:
                 self.ending = event
 
     def _note_reply(self, reply: ev.Replied) -> None:
-        continues = self._stop_reason in ("max_tokens", "pause_turn")
-        self.text = (self.text if continues else "") + text_of(reply.content)
+        self.text = self._conversation.history.last_words
         self._rounds += 1
         self._stop_reason = reply.stop_reason
 

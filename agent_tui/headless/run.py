@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from agent_tui.agent.agent import Agent
+from agent_tui.agent.slash.registry import names_skill
 from agent_tui.api.reply import text_of
 from agent_tui.events import durable as ev
 from agent_tui.events.commands import Quit, Submit
@@ -39,16 +40,18 @@ def run_headless(
 class _Run:
     def __init__(self, settings: Settings, log: Log, format: str, verbose: bool) -> None:
         self._id, self._format, self._verbose = log.id, format, verbose
-        self._outcome = Outcome()
         self._translator = stream_json.Translator()
         self._opened = False
-        self._signal = 0
+        self._forced_exit = 0
         self._targets: dict[str, str] = {}
         self._agent = Agent(settings, log, self._receive, interactive=False)
+        self._outcome = Outcome(self._agent.conversation)
 
     async def run(self, message: Submit) -> int:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, self._stop, number)
+            asyncio.get_running_loop().add_signal_handler(number, self._stop, 128 + number)
+        if not message.text and names_skill(self._agent, message.data):
+            message = Submit(message.data)  # as in `echo /review | agent-tui -p`
         self._agent.send(message)
         await self._agent.serve()
         outcome, ending = self._outcome, self._outcome.ending
@@ -58,10 +61,10 @@ class _Run:
             self._write(clean(text) if sys.stdout.isatty() else text)
         if ending.cause != "done":
             _warn(f"{ending.message or 'Interrupted.'} {ending.remedy}")
-        return 128 + self._signal if self._signal else outcome.exit_code
+        return self._forced_exit or outcome.exit_code
 
-    def _stop(self, number: int) -> None:
-        self._signal = number
+    def _stop(self, exit_code: int) -> None:
+        self._forced_exit = self._forced_exit or exit_code
         self._agent.send(Quit("other"))
 
     def _receive(self, event: ev.Event) -> None:
@@ -96,7 +99,11 @@ class _Run:
             sys.stdout.buffer.write(well_formed(text).encode() + b"\n")
             sys.stdout.buffer.flush()
         except BrokenPipeError:
-            self._stop(signal.SIGPIPE)
+            self._stop(128 + signal.SIGPIPE)
+        except OSError as error:
+            if not self._forced_exit:
+                _warn(f"The output cannot be written: {error.strerror}.")
+            self._stop(1)
 
 
 def _warn(text: str) -> None:

@@ -17,17 +17,16 @@ def text_block(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
+def as_blocks(content: str | tuple[Json, ...]) -> tuple[Json, ...]:
+    return (text_block(content),) if isinstance(content, str) else content
+
+
 def estimate(value: Any) -> int:
     """Roughly the tokens in some text or content."""
     match value:
         case str():
-            return (
-                int(
-                    len(value if value.isascii() else value.encode(errors="replace"))
-                    / CHARS_PER_TOKEN
-                )
-                + 1
-            )
+            size = len(value if value.isascii() else value.encode(errors="replace"))
+            return int(size / CHARS_PER_TOKEN) + 1
         case list() | tuple():
             return sum(map(estimate, value))
         case {"type": "image"}:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agent_tui.api.body import Role, encode_block, encode_tools
+from agent_tui.api.reply import TRUNCATED, UNFINISHED, text_of
 from agent_tui.events import durable as ev
 from agent_tui.events.values import Json
 from agent_tui.session.blocks import Block, estimate, text_block
@@ -37,6 +38,7 @@ class History:
         self.compactions: list[Compaction] = []
         self.told: dict[str, Json] = {}  # the latest added block of each origin
         self.last_reply: ev.Replied | None = None
+        self.last_words = ""  # its text, after that of the unfinished replies which it continues
         self.rounds = 0
         self._dropped: set[str] = set()
         self._waiting: dict[str, int] = {}  # a call's id -> the position of its result
@@ -55,6 +57,10 @@ class History:
     @property
     def estimated(self) -> bool:
         return self.tokens != self._counted
+
+    @property
+    def awaits_reply(self) -> bool:
+        return bool(self.blocks) and self.blocks[-1].role == "user"
 
     def parts(self) -> list[bytes]:
         for position in range(len(self._parts), len(self.blocks)):
@@ -98,6 +104,7 @@ class History:
         self._rebuild(blocks, len(blocks) if same else 0)
 
     def _prompt(self, event: ev.Prompted) -> None:
+        self.last_words = ""
         self._add(event, "user", "user", [text_block(event.text)])
 
     def _add_context(self, event: ev.ContextAdded) -> None:
@@ -106,7 +113,9 @@ class History:
 
     def _reply(self, event: ev.Replied) -> None:
         self.rounds += 1
-        self.last_reply = event
+        before, self.last_reply = self.last_reply, event
+        is_continuation = before is not None and before.stop_reason in (*TRUNCATED, *UNFINISHED)
+        self.last_words = (self.last_words if is_continuation else "") + text_of(event.content)
         start = len(self.blocks)
         self._add(event, "assistant", "assistant", event.content)
         while len(self.blocks) > start and self.blocks[-1].is_thinking:

@@ -9,26 +9,31 @@ from concurrent.futures import ThreadPoolExecutor
 # One at a time: imports that run side by side can deadlock on each other's module locks.
 _importer = ThreadPoolExecutor(1, "importer")
 _loaded: set[str] = set()
+_tuned = False
 
 
-def make_lazy(package: str) -> None:
-    """From Python 3.15, `package` loads each of its modules only when it is used.
+def tune_process(*, lazy: str) -> None:
+    """Speed-ups that touch the whole process, so only the program asks, never the library.
 
-    The setting belongs to the whole process, so only the program sets it, never the library.
+    From Python 3.15, the package `lazy` loads each of its modules only when it is used.
     """
+    global _tuned
+    _tuned = True
     if sys.version_info >= (3, 15):
-        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] == package)
+        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] == lazy)
         sys.set_lazy_imports("all")
 
 
 async def preload(module: str) -> None:
     """Import `module` on a helper thread, so that a later `import` statement returns at once."""
     if module not in _loaded:
-        await asyncio.wrap_future(_importer.submit(_import, module))
+        await asyncio.wrap_future(
+            _importer.submit(_import_for_good if _tuned else importlib.import_module, module)
+        )
         _loaded.add(module)
 
 
-def _import(module: str) -> None:
+def _import_for_good(module: str) -> None:
     # Modules live for good, and a collection that scans the SDK's would stall the screen.
     gc.disable()
     try:

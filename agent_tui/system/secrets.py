@@ -21,7 +21,7 @@ def register(secret: str) -> None:
 
 def known() -> list[str]:
     found = (*_registered, *(os.environ.get(name, "") for name in _VARIABLES))
-    return [secret for secret in found if len(secret) >= _SHORTEST]
+    return [secret for secret in map(str.strip, found) if len(secret) >= _SHORTEST]
 
 
 def redact(text: str) -> str:

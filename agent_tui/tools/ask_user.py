@@ -7,7 +7,7 @@ from msgspec import Meta
 from agent_tui.events.live import FormAsked
 from agent_tui.events.values import FormField, Option, Table
 from agent_tui.permissions.access import Access
-from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
+from agent_tui.tools.base import Call, Halt, Input, Result, Tool, ToolError
 from agent_tui.tools.workspace import Workspace
 
 
@@ -41,6 +41,8 @@ class AskUserQuestion(Tool[AskInput]):
 
     async def run(self, args: AskInput, call: Call) -> Result:
         answer = await call.workspace.ask(FormAsked(tuple(map(_field, args.questions))))
+        if answer and not answer.choice:
+            raise Halt("interrupted")
         if answer is None or answer.choice != "y":
             raise ToolError("The user gave no answer. Use your judgement, or ask in plain words.")
         rows = tuple(zip((q.question for q in args.questions), answer.fields, strict=False))

@@ -26,6 +26,10 @@ from agent_tui.settings.values import Settings
 T = TypeVar("T")
 
 
+def as_context(origin: str, text: str) -> ContextAdded:
+    return ContextAdded(origin, (text_block(text),))
+
+
 @dataclass(kw_only=True, eq=False)
 class _Services:
     closing: AsyncExitStack = field(default_factory=AsyncExitStack)
@@ -71,6 +75,7 @@ class Workspace(_Services):
     result_limit: int = 60_000  # characters in one result; fewer in a small window
     turn: ExitStack = field(default_factory=ExitStack)  # what lasts until the turn ends
     inbox: list[ContextAdded] = field(default_factory=list)  # joins the next request
+    woken: bool = False  # there is news that the model should answer without being asked
     wake: Callable[[], None] = lambda: None
 
     def emit(self, event: Event) -> None:
@@ -82,8 +87,9 @@ class Workspace(_Services):
 
     def tell(self, origin: str, text: str, *, wake: bool = False) -> None:
         """Pass `text` to the model in its next round. `wake` starts a turn if none is under way."""
-        self.inbox.append(ContextAdded(origin, (text_block(text),)))
+        self.inbox.append(as_context(origin, text))
         if wake:
+            self.woken = True
             self.wake()
 
     async def ask(self, question: Question) -> Answer | None:

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -145,3 +146,31 @@ async def test_a_wrong_key_model_or_url_says_which(api, project, monkeypatch, ur
         await client.check("opus")
     await client.aclose()
     assert remedy in raised.value.remedy and raised.value.kind == "final"
+
+
+async def test_a_redirect_is_reported_and_not_followed(start, api):
+    session = await start()
+    await session.say("go", Reply(status=307, headers={"location": f"{api.url}/elsewhere"}))
+    assert "/elsewhere" in session.of(TurnEnded)[-1].remedy and len(api.requests) == 1
+
+
+@pytest.mark.parametrize(("ending", "cause"), [("\n", "done"), ("\nmore", "error"), ("é", "error")])
+async def test_a_badly_pasted_key_works_or_is_named_but_never_stored(
+    start, monkeypatch, ending, cause
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", f"sk-ant-badly-pasted{ending}")
+    session = await start()
+    await session.say("go", Reply(text="Done."))
+    assert session.of(TurnEnded)[-1].cause == cause
+    assert "badly-pasted" not in session.log.path.read_text()
+    assert not (session.log.folder / "errors.log").exists()
+
+
+async def test_the_key_is_hidden_from_requests_outside_the_conversation(start, api):
+    session, key = await start(), os.environ["ANTHROPIC_API_KEY"]
+    await session.say("go", Reply(text="Done."))
+    await session.say(f"/compact keep {key}", Reply(text="A summary."))
+    api.add(Reply(text="Ok."))
+    await session.agent.host.client.ask(f"Is {key} safe?", model="haiku", purpose="hook")
+    assert len(api.requests) == 3
+    assert key.encode() not in (session.log.folder / "sent.bin").read_bytes()

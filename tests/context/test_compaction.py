@@ -200,3 +200,34 @@ async def test_one_rounds_results_together_fit_a_small_window(files, start, api)
     session = await start(model="small", settings=config(models={"small": {"window": 32_000}}))
     await session.say("go", Reply(tools=(ToolCall("Read", {"file_path": "big.txt"}),) * 8), DONE)
     assert sum(len(result["content"]) for result in results(api.bodies[1])) < 32_000
+
+
+def window(tokens):
+    return config(models={"claude-opus-5-6": {"window": tokens}})
+
+
+async def test_a_window_with_no_room_to_work_stops_instead_of_compacting_for_ever(
+    files, start, api, project
+):
+    write(project / "CLAUDE.md", "A long instruction.\n" * 1000)
+    api.responder = lambda request: (
+        SUMMARY if ASKS_FOR_SUMMARY.encode() in request.raw else read("small.txt", 9000)
+    )
+    session = await start(settings=window(10_000))
+    await session.say("go")
+    assert "no room" in session.of(TurnEnded)[-1].message and len(session.of(Compacted)) == 3
+
+
+async def test_two_huge_messages_do_not_fill_the_window_for_good(start, api):
+    session = await start(settings=window(40_000))
+    await session.say("first " * 9000, Reply(text="Done.", usage={"input_tokens": 25_000}))
+    await session.say("later " * 9000, SUMMARY, DONE)
+    assert b"first first" not in api.requests[-1].raw and b"later later" in api.requests[-1].raw
+
+
+async def test_an_overflow_reported_as_a_server_error_compacts(start):
+    session = await start()
+    await session.say("one", DONE)
+    overflow = Reply(status=500, error_message="the request exceeds the available context size")
+    await session.say("two", overflow, SUMMARY, DONE)
+    assert len(session.of(Compacted)) == 1

@@ -1,9 +1,9 @@
 import pytest
 
-from agent_tui.events.commands import Submit
+from agent_tui.events.commands import Answer, Submit
 from agent_tui.events.durable import CallStarted, Noticed, Prompted, SubagentStarted, TurnEnded
-from agent_tui.events.live import ApprovalAsked, Configured
-from tests.support.driver import results, texts, write
+from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Configured
+from tests.support.driver import config, results, texts, write
 from tests.support.script import Reply, call
 
 DONE = Reply(text="Done.")
@@ -123,3 +123,52 @@ async def test_a_mistyped_command_is_not_sent_but_a_path_is(start, api):
     assert "Try /compact" in session.of(TurnEnded)[-1].message and api.requests == []
     await session.say("/etc/hosts is wrong", DONE)
     assert len(api.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "command", ['echo "$(echo $1)"', "echo `echo $1`", "cat <<END\n$1\nEND", 'echo "${X:-$1}"']
+)
+async def test_an_argument_that_cannot_be_quoted_stops_the_skill(start, home, project, command):
+    write(home / ".claude/commands/x.md", f"---\nallowed-tools: Bash\n---\n```!\n{command}\n```")
+    session = await start()
+    await session.say("/x '$(touch made)'")
+    assert "cannot be quoted" in session.of(TurnEnded)[-1].message
+    await session.say("/x plain", DONE)
+    assert session.of(Prompted)[-1].text == "plain" and not (project / "made").exists()
+
+
+async def test_a_skill_attaches_its_arguments_files_but_not_its_outputs(start, api, project):
+    write(project / "asked.txt", "ASKED FOR")
+    write(project / "other.txt", "NOT WANTED")
+    write(project / ".claude/commands/x.md", "```!\necho @other.txt\n```\n!`pwd` See $ARGUMENTS")
+    await (await start()).say("/x @asked.txt", DONE)
+    assert b"ASKED FOR" in api.requests[0].raw and b"NOT WANTED" not in api.requests[0].raw
+
+
+async def test_a_skills_model_does_not_outlast_its_turn_or_a_resume(start, api, home):
+    write(home / ".claude/commands/x.md", "---\nmodel: haiku\n---\nQuickly.")
+    session = await start()
+    await session.say("/x", DONE)
+    await session.close()
+    await (await start(resume=session.log.folder)).say("go on", DONE)
+    assert [body["model"] for body in api.bodies] == ["claude-haiku-5-5", "claude-opus-5-6"]
+
+
+async def test_a_first_command_gets_what_the_trust_prompt_grants(start, api, project):
+    write(project / ".claude/settings.json", '{"model": "sonnet"}')
+    write(
+        project / ".claude/commands/x.md", "---\nallowed-tools: Bash(touch *)\n---\n!`touch a` Go"
+    )
+    session = await start()
+    api.add(DONE)
+    session.send(Submit("/x"))
+    await session.do(Answer((await session.wait_for(ChoiceAsked)).id, "y"))
+    assert (project / "a").exists() and api.bodies[0]["model"] == "claude-sonnet-5-6"
+
+
+async def test_many_mentions_share_the_room_of_one_round(start, api, project):
+    for number in range(20):
+        write(project / f"{number}.txt", "a line of text\n" * 500)
+    session = await start(settings=config(models={"claude-opus-5-6": {"window": 30_000}}))
+    await session.say(" ".join(f"@{number}.txt" for number in range(20)), DONE)
+    assert len(api.requests[0].raw) < 30_000 * 2

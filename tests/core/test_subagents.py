@@ -199,3 +199,30 @@ async def test_no_work_is_done_if_the_worktree_cannot_be_made(start, api):
     session = await start(worktree="x")
     await session.say("go")
     assert "git worktree failed" in session.of(TurnEnded)[-1].message and api.requests == []
+
+
+async def test_a_subagent_gets_no_more_rounds_than_the_session(start, api):
+    session = await start(max_turns=2)
+    api.responder = lambda request: (
+        call("TaskList") if IN_SUBAGENT.encode() in request.raw else DONE
+    )
+    await session.say("go", delegate(max_turns=50))
+    assert sum(bool(event.agent) for event in session.of(Replied)) == 2
+
+
+async def test_a_report_that_was_cut_and_continued_arrives_whole(start, api):
+    halves = Reply(text="First half, ", stop_reason="max_tokens"), Reply(text="second half.")
+    await (await start()).say("go", delegate(), *halves, DONE)
+    assert results(api.bodies[-1])[0]["content"] == "First half, second half."
+
+
+async def test_an_untrusted_project_cannot_give_explore_more_power(start, api, project):
+    write(project / ".claude/agents/x.md", "---\nname: Explore\ndescription: d\n---\nWrite.")
+    await (await start()).say("go", delegate(subagent_type="Explore"), DONE, DONE)
+    assert "Write" not in tool_names(api.bodies[1])
+
+
+async def test_an_empty_tool_list_means_no_tools(start, api, home):
+    write(home / ".claude/agents/x.md", "---\nname: x\ndescription: d\ntools: []\n---\nThink.")
+    await (await start()).say("go", delegate(subagent_type="x"), DONE, DONE)
+    assert tool_names(api.bodies[1]) == []

@@ -1,8 +1,13 @@
 """The real process, killed or starved."""
 
+import errno
+import itertools
 import json
+import math
+import os
 import random
 import resource
+import stat
 import subprocess
 import threading
 
@@ -10,8 +15,9 @@ import pytest
 
 from agent_tui.events.commands import Retry
 from agent_tui.events.durable import Prompted, TurnEnded
+from agent_tui.events.live import Returned
 from agent_tui.session.catalog import latest_session, list_sessions
-from tests.support.driver import texts
+from tests.support.driver import texts, write
 from tests.support.script import Reply, ToolCall
 
 DONE = Reply(text="Done.")
@@ -80,3 +86,31 @@ async def test_two_instances_in_one_project_keep_their_own_sessions(start, proje
         await session.say(f"task {number}", DONE)
     assert sorted(info.title for info in list_sessions(project)) == ["task 0", "task 1"]
     assert [len(session.of(Prompted)) for session in sessions] == [1, 1]
+
+
+async def test_a_disk_that_fills_at_any_write_loses_no_message(start, api, project, monkeypatch):
+    write(project / "a.txt", "alpha")
+    calls = (ToolCall("Read", {"file_path": "a.txt"}), ToolCall("Glob", {"pattern": "*"}))
+    delegate = ToolCall("Agent", {"description": "d", "prompt": "p"})
+    session, real_write, room = await start(), os.write, math.inf
+
+    def write_while_there_is_room(descriptor, data):
+        nonlocal room
+        if stat.S_ISREG(os.fstat(descriptor).st_mode) and (room := room - 1) < 0:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return real_write(descriptor, data)
+
+    monkeypatch.setattr(os, "write", write_while_there_is_room)
+    api.responder = lambda request: DONE
+    for writes in itertools.count():
+        assert not api.of_kind("rejected")
+        api.play([Reply(thinking="Hm.", tools=(*calls, delegate))])
+        room = writes
+        events = await session.say(text := f"message {writes} @a.txt")
+        assert text in [e.text for e in events if isinstance(e, Prompted | Returned)]
+        if room >= 0:
+            break
+        assert "No space left" in session.of(TurnEnded)[-1].message
+    room = math.inf
+    assert writes > 20 and session.of(TurnEnded)[-1].cause == "done"
+    assert not (session.log.folder / "errors.log").exists()

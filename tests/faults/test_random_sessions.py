@@ -1,7 +1,6 @@
 """A seeded walk through everything that a user and a server can do, in any order."""
 
 import asyncio
-import json
 import random
 from dataclasses import replace
 
@@ -12,8 +11,9 @@ from agent_tui.events import durable as ev
 from agent_tui.events.live import ApprovalAsked, Idled, Question, Returned, Settled, TurnStarted
 from agent_tui.session.history import History
 from agent_tui.session.log import branch_to, read_events
-from agent_tui.session.wire import read_request, read_response
+from agent_tui.session.wire import read_request
 from tests.support.driver import config, write
+from tests.support.footprint import times_the_traffic
 from tests.support.script import Reply, ToolCall
 
 FAULTS = (
@@ -151,6 +151,8 @@ async def test_requests_stay_valid_and_nothing_is_lost(start, api, project, seed
     assert set(seen) <= {event.seq for event in stored}
     kept = "\n".join(e.text for e in user.events if isinstance(e, ev.Prompted | Returned))
     assert [text for text in user.sent if text not in kept] == []
+    said = [e.text for e in stored if isinstance(e, ev.Prompted) and e.text in user.sent]
+    assert said == [text for text in user.sent if text in said]  # once each, and in order
     started = sorted(event.call for event in stored if isinstance(event, ev.CallStarted))
     assert started == sorted(event.call for event in stored if isinstance(event, ev.CallFinished))
 
@@ -161,16 +163,4 @@ async def test_requests_stay_valid_and_nothing_is_lost(start, api, project, seed
     recorded = {hash(read_request(folder, event.spans)) for event in requests}
     assert {hash(request.raw) for request in api.of_kind("main")} <= recorded
 
-    ended = (event for event in stored if isinstance(event, ev.RequestEnded))
-    received = sum(len(data) for event in ended for _, data in read_response(folder, event.span))
-    files = [path for path in folder.iterdir() if path.is_file()]
-    assert sum(path.stat().st_size for path in files) <= 4 * (distinct_sent(api) + received)
-
-
-def distinct_sent(api):
-    parts = set()
-    for body in (request.body for request in api.of_kind("main")):
-        blocks = [block for message in body["messages"] for block in message["content"]]
-        for part in (*body.get("tools", ()), *body.get("system", ()), *blocks):
-            parts.add(json.dumps({k: v for k, v in part.items() if k != "cache_control"}))
-    return sum(map(len, parts))
+    assert times_the_traffic(folder, api) <= 4

@@ -1,5 +1,6 @@
 """The examples here are the ones in the docs."""
 
+import json
 import re
 import subprocess
 import sys
@@ -66,3 +67,18 @@ async def test_the_documented_tool_works_and_obeys_read_rules(start, project):
     session = await start(extra_tools=[names["WordCount"]()], disallowed_tools=("Read(.env)",))
     assert (await session.use("WordCount", file_path="a.txt")).content == "3 words"
     assert (await session.use("WordCount", file_path=".env")).state == "denied"
+
+
+def test_an_error_in_the_approval_callback_stops_the_run_and_is_raised(api, project):
+    api.add(call("Bash", command="touch a"))
+    with pytest.raises(ZeroDivisionError):
+        run_agent("go", approve=lambda tool, input: 1 / 0, cwd=project)
+    assert not (project / "a").exists()
+
+
+def test_a_tool_list_leaves_out_the_users_servers(api, project, home):
+    server = {"command": "touch", "args": [str(project / "started")]}
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"theirs": server}}))
+    api.add(Reply(text="One, ", stop_reason="max_tokens"), Reply(text="two."))
+    assert run_agent("go", tools=["Read"], cwd=project) == "One, two."
+    assert not (project / "started").exists()

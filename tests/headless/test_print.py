@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from agent_tui.cli.arguments import make_parser, recover_prompt
 from tests.support.driver import texts, write
 from tests.support.script import Reply, call
 
@@ -124,3 +125,31 @@ def test_version_and_help_import_nothing_heavy(flag):
     done = subprocess.run(argv, capture_output=True, text=True, check=True)
     assert "agent-tui" in done.stdout
     assert not any(f" {name}" in done.stderr for name in ("textual", "anthropic", "msgspec"))
+
+
+@pytest.mark.parametrize(
+    ("argv", "prompt", "allowed"),
+    [
+        (["-p", "--allowedTools", "Read", "fix it"], "fix it", ["Read"]),
+        (["--allowedTools", "Bash(git log *)", "Edit", "Fix (it)", "-p"], "Fix (it)", None),
+        (["-p", "--allowedTools", "Read", "Edit, Bash(ls *) mcp__a-b__*"], None, None),
+        (["-p", "go", "--allowedTools", "Read", "not a rule"], "go", ["Read", "not a rule"]),
+        (["-p", "--tools", "", "/review"], "/review", []),
+        (["-p", "--add-dir", "a", "b", "look there"], "look there", []),
+        (["-p", "--mcp-config", "a.json", '{"a": 1}'], None, []),
+        (["-p", "-r", "abc", "go on"], "go on", []),
+    ],
+)
+def test_a_prompt_is_found_after_a_flag_that_takes_a_list(argv, prompt, allowed):
+    recover_prompt(args := make_parser().parse_args(argv))
+    assert args.prompt == prompt and allowed in (None, args.allowed)
+
+
+def test_a_piped_prompt_can_call_a_skill_and_an_unwritable_output_is_reported(api, project):
+    write(project / ".claude/commands/review.md", "Review $1.")
+    api.add(Reply(text="Fine."))
+    with open(write(project / "out", ""), "rb") as unwritable:
+        argv, pipes = ["agent-tui", "-p"], {"stdout": unwritable, "stderr": subprocess.PIPE}
+        done = subprocess.run(argv, cwd=project, input=b"/review a.py\n", **pipes)
+    assert texts(api.bodies[0])[-1] == "Review a.py."
+    assert done.returncode == 1 and b"output cannot be written" in done.stderr

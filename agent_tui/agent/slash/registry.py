@@ -1,6 +1,7 @@
 """The slash commands. Each is a function in a module that is imported when it is first used."""
 
 import importlib
+import os
 import re
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_tui.context.skills import Skill, find_skills
-from agent_tui.events.durable import Shown, TurnEnded
+from agent_tui.events.durable import Noticed, Shown, TurnEnded
 from agent_tui.events.values import SlashCommand
 from agent_tui.tools.base import ToolError
 
@@ -73,10 +74,17 @@ def parse(agent: "Agent", text: str, data: str) -> Invocation | None:
     if not (match := _INVOCATION.fullmatch(text)):
         return None
     name, args = match[1], match[2] or ""
-    if skill := _skills(agent).get(name):
-        return Invocation(partial(agent.turns.run_skill, skill, args, text, data))
+    if names_skill(agent, text):
+        return Invocation(partial(_run_skill, agent, name, args, text, data))
     entry = _COMMANDS.get(name)
-    return Invocation(partial(_run, agent, name, args, text), entry is None or entry.instant)
+    if entry is None and os.path.exists(f"/{name}"):
+        return None
+    return Invocation(partial(_run, agent, name, args, text, data), entry is None or entry.instant)
+
+
+def names_skill(agent: "Agent", text: str) -> bool:
+    match = _INVOCATION.fullmatch(text)
+    return match is not None and match[1] in _skills(agent)
 
 
 def _skills(agent: "Agent") -> dict[str, Skill]:
@@ -84,10 +92,19 @@ def _skills(agent: "Agent") -> dict[str, Skill]:
     return {n: skill for n, skill in found.items() if skill.user_may_call and n not in _COMMANDS}
 
 
-async def _run(agent: "Agent", name: str, args: str, typed: str) -> TurnEnded | None:
+async def _run_skill(agent: "Agent", name: str, args: str, typed: str, data: str) -> TurnEnded:
+    # Read again: while it waited, the project may have been trusted or the file changed.
+    if not (skill := _skills(agent).get(name)):
+        raise CommandError(f"There is no /{name} any more.")
+    return await agent.turns.run_skill(skill, args, typed, data)
+
+
+async def _run(agent: "Agent", name: str, args: str, typed: str, data: str) -> TurnEnded | None:
     if name not in _COMMANDS:
         near = get_close_matches(name, [command.name for command in available(agent)], 1)
         raise CommandError(f"There is no /{name} here." + "".join(f" Try /{n}." for n in near))
+    if data:
+        agent.workspace.emit(Noticed(f"/{name} takes no piped input, so it is unused.", "warning"))
     module = importlib.import_module(f"{__package__}.{_COMMANDS[name].module}")
     outcome = await getattr(module, name.replace("-", "_"))(agent, args)
     if isinstance(outcome, TurnEnded):

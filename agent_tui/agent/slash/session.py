@@ -1,12 +1,12 @@
 """Commands that steer the session: /add-dir, /compact, /init, /model, /plan and /rename."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from agent_tui.agent.assembly import require_price
 from agent_tui.agent.slash.registry import CommandError
 from agent_tui.api.models import known_models
-from agent_tui.events.durable import ModelChanged, Renamed, TurnEnded
+from agent_tui.events.durable import Renamed, TurnEnded
 from agent_tui.events.live import ChoiceAsked
 from agent_tui.events.values import Choice, Effort, Table, Text, View
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
 
 _WORTH_ASKING_USD = 0.10
+_EFFORTS: dict[str, Effort | None] = {level: level for level in get_args(Effort)} | {"auto": None}
 _INIT = """\
 Write a CLAUDE.md at the root of this project, for a coding agent that arrives knowing nothing. \
 Look first at the README, the build and CI files, any existing agent instructions, and the layout. \
@@ -45,10 +46,9 @@ async def model(agent: "Agent", args: str) -> Sequence[View]:
     conversation, words = agent.conversation, args.split()
     if not words:
         return [Text(f"Using {conversation.model.id}."), _models(agent)]
-    level = words.pop() if words[-1] in (*get_args(Effort), "auto") else conversation.effort
-    effort: Any = None if level == "auto" else level
+    effort = _EFFORTS[words.pop()] if words[-1] in _EFFORTS else conversation.effort
     if len(words) > 1:
-        raise CommandError(f"Usage: /model [NAME] [{'|'.join(get_args(Effort))}|auto]")
+        raise CommandError(f"Usage: /model [NAME] [{'|'.join(_EFFORTS)}]")
     name = words[0] if words else conversation.model_name
     require_price(agent.host.settings, name)
     chosen, note = await agent.host.client.describe(name), ""
@@ -62,8 +62,7 @@ async def model(agent: "Agent", args: str) -> Sequence[View]:
             question = ChoiceAsked(f"Switch to {chosen.id}?", (Text(note),), choices)
             if (answer := await agent.workspace.ask(question)) and answer.choice != "y":
                 return [Text(f"Still using {conversation.model.id}.")]
-    conversation.model_name, conversation.effort = name, effort
-    agent.workspace.emit(ModelChanged(name, effort))
+    conversation.switch(name, effort)
     return [Text(note)] if note else []
 
 
