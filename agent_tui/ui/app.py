@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import ClassVar
 
+from msgspec import convert
 from msgspec.structs import replace
 from rich.text import Text
 from textual.actions import SkipAction
@@ -10,12 +11,12 @@ from textual.binding import Binding, BindingType
 
 from agent_tui.events.commands import Command
 from agent_tui.events.durable import ModelChanged
-from agent_tui.events.live import Idled, Question
+from agent_tui.events.live import Configured, Idled, Question
 from agent_tui.session.log import Log, SessionError
 from agent_tui.settings import credentials
 from agent_tui.settings.load import load
-from agent_tui.settings.values import Settings, SettingsError
-from agent_tui.ui import commands
+from agent_tui.settings.values import Interface, Settings, SettingsError
+from agent_tui.ui import commands, preferences
 from agent_tui.ui.asking import headline
 from agent_tui.ui.base import BaseApp
 from agent_tui.ui.draw.text import clean
@@ -118,6 +119,9 @@ class AgentApp(BaseApp):
                 self.call_user(headline(event))
             elif isinstance(event, Idled):
                 self.call_user("The turn has ended")
+            elif isinstance(event, Configured) and event.ui:
+                old, self._interface = self._interface, convert(event.ui, Interface)
+                preferences.follow(self, old, self._interface)
 
     def on_session_failed(self, message: SessionFailed) -> None:
         error = message.error

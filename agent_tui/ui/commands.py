@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_tui.events.values import SlashCommand
-from agent_tui.settings.values import SettingsError
 from agent_tui.ui.messages import OpenWire
+from agent_tui.ui.preferences import remember
 
 if TYPE_CHECKING:
     from agent_tui.ui.app import AgentApp
@@ -23,15 +23,6 @@ class ScreenCommand(NamedTuple):
 def _opens(module: str) -> Action:
     """A screen is imported when it is first asked for."""
     return lambda app, args: import_module(f"agent_tui.ui.{module}").show(app, args)
-
-
-def remember(app: "AgentApp", key: str, value: object) -> None:
-    from agent_tui.settings.store import save_preference
-
-    try:
-        save_preference(app.worker.settings.project, key, value)
-    except SettingsError as error:
-        app.notify(str(error), severity="error")
 
 
 def _context(app: "AgentApp", _: str) -> None:

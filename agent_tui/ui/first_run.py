@@ -17,10 +17,10 @@ from agent_tui.settings import credentials
 from agent_tui.settings.values import Endpoint, Settings, SettingsError
 from agent_tui.system import secrets
 from agent_tui.ui.app import AgentApp
-from agent_tui.ui.commands import remember
 from agent_tui.ui.dialog import Dialog
 from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.launch import WANTS_DEMO
+from agent_tui.ui.preferences import remember
 
 _CANDIDATE = "AGENT_TUI_CANDIDATE_KEY"
 _ADVICE = {

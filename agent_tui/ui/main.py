@@ -1,5 +1,6 @@
 """The main screen: its panes, and the keys that act on the session."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from msgspec.structs import replace
@@ -50,6 +51,7 @@ class MainScreen(Screen[None]):
         #status > Footer { width: 2fr; }
         ContextMeter { width: 3fr; }
         Board, Choices { background: $surface; }
+        Board:ansi { box-sizing: content-box; border-top: solid $border-blurred; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -103,6 +105,7 @@ class MainScreen(Screen[None]):
                     self.run_worker(_preload_views())
                 self.configured = event
                 self.composer.completer.commands = commands.listed(event.commands)
+                self.composer.completer.root = Path(event.cwd)
                 self.composer.complete_again()
             elif isinstance(event, Returned):
                 self.composer.put(event.text)
@@ -128,7 +131,7 @@ class MainScreen(Screen[None]):
 
     def keep_above(self, row: int | None) -> None:
         """Keep the transcript's end, which says why a question is asked, above that question."""
-        bottom = self.activity.region.y - len(self.board.bars)
+        bottom = self.activity.region.y - self.board.region.height
         covered = 0 if row is None else max(0, bottom - max(row, self.transcript.region.y + 1))
         if covered != self._panes.styles.padding.bottom:
             self._panes.styles.padding = (0, 0, covered, 0)

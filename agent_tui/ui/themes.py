@@ -78,6 +78,16 @@ def use(app: App[Any], name: str) -> None:
         app.mutate_reactive(App.theme)
 
 
+def attempt(app: App[Any], name: str) -> bool:
+    """`use` it, or tell the user why not."""
+    try:
+        use(app, name)
+    except ThemeError as error:
+        app.notify(one_line(str(error)), severity="error", markup=False)
+        return False
+    return True
+
+
 async def reload_on_save(app: App[Any]) -> None:
     """Runs until it is cancelled. Nothing is watched for a user who has no themes."""
     picked = asyncio.Event()
@@ -90,10 +100,7 @@ async def reload_on_save(app: App[Any]) -> None:
         for path in (user_folder(), *user_folder().glob("*.toml")):
             watcher.add(path)
         if paths & {user_folder(), user_folder() / f"{app.theme}.toml"}:
-            try:
-                use(app, app.theme)
-            except ThemeError as error:
-                app.notify(one_line(str(error)), severity="error", markup=False)
+            attempt(app, app.theme)
 
     watcher = Watcher(changed)
     changed(set())

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,14 +43,18 @@ def mention(path: str) -> str:
 class Completer:
     def __init__(self, root: Path, on_more: Callable[[], object]) -> None:
         self.commands: Sequence[SlashCommand] = ()
-        self._root, self._on_more = root, on_more
+        self.root, self._on_more = root, on_more
+        self._walked: Paths | None = None
         self._mentioning = False
 
-    @cached_property
+    @property
     def _paths(self) -> "Paths":
-        from agent_tui.ui.composer.paths import Paths
+        if self._walked is None or self._walked.root != self.root:
+            from agent_tui.ui.composer.paths import Paths
 
-        return Paths(self._root, self._on_more)
+            self._walked = Paths(self.root, self._on_more)
+            self._walked.refresh()
+        return self._walked
 
     def complete(self, before: str) -> list[Item[Completion]]:
         """For the text `before` the cursor."""
@@ -78,4 +81,4 @@ class Completer:
         ]
 
     def _marked(self, path: str) -> str:
-        return f"{path}/" if path[-1] != "/" and os.path.isdir(self._root / path) else path
+        return f"{path}/" if path[-1] != "/" and os.path.isdir(self.root / path) else path

@@ -22,7 +22,7 @@ class Paths:
     """`on_ready` is called, on another thread, when more of the tree is known."""
 
     def __init__(self, root: Path, on_ready: Callable[[], object]) -> None:
-        self._root, self._on_ready = root, on_ready
+        self.root, self._on_ready = root, on_ready
         self._index: tuple[list[str], frizbee.Haystacks] = [], frizbee.Haystacks()
         self._stale_at = 0.0
 
@@ -43,7 +43,7 @@ class Paths:
     def _listing(self, query: str) -> list[str]:
         folder, slash, start = query.rpartition("/")
         names = []
-        place = self._root / os.path.expanduser(folder + slash)
+        place = self.root / os.path.expanduser(folder + slash)
         with suppress(OSError, ValueError), os.scandir(place) as entries:
             names = [
                 well_formed(f"{folder}{slash}{entry.name}{'/' * entry.is_dir()}")
@@ -53,8 +53,8 @@ class Paths:
         return sorted(names)[:SHOWN]
 
     def _walk(self) -> None:
-        walk = rignore.walk(self._root, ignore_hidden=False, require_git=False, overrides=["!.git"])
-        skip = len(os.path.join(self._root, ""))
+        walk = rignore.walk(self.root, ignore_hidden=False, require_git=False, overrides=["!.git"])
+        skip = len(os.path.join(self.root, ""))
         names: list[str] = []
         publish_at = MOST_PATHS if self._index[0] else 2000
         while len(names) < MOST_PATHS:

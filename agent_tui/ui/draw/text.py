@@ -14,7 +14,7 @@ _NOT_PLAIN = re.compile(r"[^\t\n -~]")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _IGNORABLE = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _NOT_ONE_CELL = re.compile("[^ -~\xae-\u02ff\u0391-\u0481\u2010-\u2027]")
-_SHORT_WORD = 30  # a longer one moves to the next row only if it is whole there
+_LONGEST_WORD = 30  # a longer one is cut rather than moved to the next row
 
 
 def reveal(text: str) -> str:
@@ -74,10 +74,7 @@ def wrap(text: str, width: int) -> list[int]:
     """The offset at which each row of a clean line starts. A row may end in one excess space."""
     starts, start, width = [0], 0, max(width, 2)
     while (end := max(fit(text, start, width), start + 1)) < len(text):
-        space = text.rfind(" ", start + 1, end + 1)
-        if 0 < space < end - _SHORT_WORD:
-            reach = fit(text, space + 1, width)
-            space *= reach == len(text) or " " in text[end : reach + 1]
+        space = text.rfind(" ", max(start + 1, end - _LONGEST_WORD), end + 1)
         start = space + 1 if space > 0 and not text[start:space].isspace() else end
         if start < len(text):
             starts.append(start)

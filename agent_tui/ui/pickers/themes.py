@@ -1,14 +1,10 @@
 """/theme: the screen takes on each theme as it is highlighted."""
 
-from typing import Any
-
-from textual.app import App
-
 from agent_tui.ui import themes
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
-from agent_tui.ui.commands import remember
 from agent_tui.ui.pickers.picker import Picker
+from agent_tui.ui.preferences import remember
 
 
 class ThemePicker(Picker[str]):
@@ -16,23 +12,14 @@ class ThemePicker(Picker[str]):
 
     def highlighted(self, value: str) -> None:
         if value != self.app.theme:
-            _use(self.app, value)
-
-
-def _use(app: App[Any], name: str) -> bool:
-    try:
-        themes.use(app, name)
-    except themes.ThemeError as error:
-        app.notify(str(error), severity="error")
-        return False
-    return True
+            themes.attempt(self.app, value)
 
 
 def show(app: AgentApp, name: str) -> None:
     before, names = app.theme, themes.names()
 
     def keep(name: str, _: str = "") -> None:
-        if _use(app, name):
+        if themes.attempt(app, name):
             remember(app, "ui.theme", name)
 
     if themes.no_color():

@@ -7,6 +7,7 @@ from pathlib import Path
 from agent_tui.events.durable import Event
 from agent_tui.events.live import Configured, Idled
 from agent_tui.events.values import Effort, Mode
+from agent_tui.settings.folders import project_root
 from agent_tui.settings.values import Settings
 from agent_tui.ui.bars import Bar, Bars
 from agent_tui.ui.draw.parts import Part
@@ -40,6 +41,7 @@ class Footer(Bars):
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
             if isinstance(event, Configured):
+                self._project = project_root(Path(event.cwd))
                 self._describe(event.model, event.effort, event.mode)
             elif isinstance(event, Idled):
                 self._describe(*self._described)

@@ -3,6 +3,7 @@ import subprocess
 from agent_tui.events.durable import RequestStarted, TasksChanged
 from agent_tui.events.live import JobsChanged, Metered, Streamed, TurnStarted
 from agent_tui.events.values import Job, Task
+from agent_tui.settings.folders import config_folder
 from agent_tui.ui.status import activity
 from agent_tui.ui.status.footer import git_branch
 from agent_tui.ui.worker import merge_deltas
@@ -103,3 +104,30 @@ async def test_escape_leaves_the_unfinished_reply_on_screen(launch):
     await user.press("escape")
     await user.see(r"(?s)Worth reading.*will not see this unfinished reply.*■ Interrupted")
     assert user.text.count("Interrupted") == 1
+
+
+async def test_in_a_worktree_the_branch_and_the_paths_are_its_own(launch, project):
+    (project / "kept.txt").write_text("x")
+    for command in ("add .", "commit -q -m x"):
+        subprocess.run(["git", *command.split()], cwd=project, check=True)
+    (project / "kept-out.txt").write_text("x")
+    user = await launch(worktree="topic")
+    await user.see("· worktree-topic")
+    await user.type("@kept")
+    await user.see("▸ kept.txt")
+    assert "kept-out" not in user.text
+
+
+async def test_saved_screen_settings_take_effect(launch):
+    user = await launch()
+    config_folder().mkdir(parents=True, exist_ok=True)
+    (config_folder() / "config.toml").write_text('[ui]\ntheme = "light"\nmouse = false\n')
+    await user.until(lambda: user.app.theme == "light")
+    assert not user.app.uses_mouse
+
+
+async def test_without_colour_a_rule_parts_the_lists_from_the_transcript(launch, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    user = await launch()
+    user.main.apply([TasksChanged((Task("1", "a step"),))])
+    await user.see(r"─{100}\n ○ a step")

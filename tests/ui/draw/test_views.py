@@ -105,9 +105,3 @@ def test_a_tight_table_wraps_its_head_before_its_cells():
         "───────────────  ───────",
         "claude-opus-5-6  12",
     ]
-
-
-def test_a_long_path_moves_to_the_next_row_only_if_it_is_whole_there():
-    path = "a/" * 19
-    assert drawn(Text(f"see {path} now"), 40)[:2] == ["see", path]
-    assert drawn(Text(f"see {path * 2}"), 40)[0] == f"see {path}"[:40]

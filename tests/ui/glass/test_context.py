@@ -38,7 +38,7 @@ async def test_a_compaction_can_be_read_edited_and_taken_back(session):
         await user.press("e", "!")
         await user.see(r"loses about [<$]")
         await user.press("enter", "u", "n", "u")
-        await user.see(r"~2\.9k tokens")
+        await user.see(r"~2\.9k tokens, which cost about\s+\$0\.0")
         await user.press("y")
         assert user.app.posted == [ReviseCompaction("Paging is done!"), ReviseCompaction(None)]
 
