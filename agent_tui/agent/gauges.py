@@ -51,6 +51,8 @@ class Gauges:
 
     def context(self) -> ContextReported:
         conversation = self._conversation
+        if conversation.history.preamble is None:
+            conversation.toolbox.publish(conversation.history, conversation.model)
         return report(conversation.history, conversation.model, conversation.cache, self.meter())
 
     def cold_start(self, model_name: str) -> tuple[float | None, str]:

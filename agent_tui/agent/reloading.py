@@ -20,6 +20,7 @@ from agent_tui.system.watch import Watcher
 from agent_tui.tools.mcp import McpTools
 from agent_tui.tools.workspace import Workspace
 
+_TRUST_MEANS = "This project's files want the following. Commands among them would run as you."
 _TRUST_CHOICES = (Choice("y", "trust it"), Choice("n", "go on without these"))
 
 
@@ -104,7 +105,7 @@ class Reloader:
         """`settings`, with what the project wants if the user agrees to it."""
         if not settings.withheld or settings.withheld == self._declined:
             return settings
-        wishes = "\n".join(settings.withheld)
+        wishes = "\n".join((_TRUST_MEANS, "", *settings.withheld))
         title = f"Trust {abbreviate(settings.project)}?"
         answer = await self._workspace.ask(ChoiceAsked(title, (Text(wishes),), _TRUST_CHOICES))
         if answer and answer.choice == "y":

@@ -139,8 +139,7 @@ class Subagents:
             if isinstance(event, ModeChanged):
                 workspace.mode = narrowest(parent.mode, *wanted)
 
-        self._host.log.listeners.append(follow_parent)
-        stack.callback(self._host.log.listeners.remove, follow_parent)
+        stack.enter_context(self._host.log.listening(follow_parent))
         stack.enter_context(self._host.hooks.scoped(kind.hooks, id))
         return workspace
 

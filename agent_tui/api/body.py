@@ -18,6 +18,7 @@ Role = Literal["user", "assistant"]
 CacheLife = Literal["5m", "1h"]
 
 _encode = msgspec.json.Encoder().encode
+_LOOKBACK = 20  # the server looks for a cached prefix only this many blocks before a mark
 _MARKS = {
     None: b"",
     "5m": b',"cache_control":{"type":"ephemeral"}',
@@ -63,6 +64,7 @@ class Request(msgspec.Struct, frozen=True):
     cache: CacheLife | None = None
     effort: Effort | None = None
     ends_with_user: bool = True  # else its last block may be one that takes no cache mark
+    cached: int = 0  # how many blocks the previous request had
     options: Json | None = None  # in place of the thinking options
 
     def parts(self) -> list[bytes]:
@@ -76,4 +78,7 @@ class Request(msgspec.Struct, frozen=True):
             if self.effort:
                 options["output_config"] = {"effort": self.effort}
         tail = b"%s}]}],%s" % (mark if self.ends_with_user else b"", _encode(options)[1:])
-        return [_head(self.tools, self.system, mark), *self.blocks, tail]
+        parts = [_head(self.tools, self.system, mark), *self.blocks, tail]
+        if mark and self.cached and len(self.blocks) - self.cached >= _LOOKBACK:
+            parts.insert(1 + self.cached, mark)
+        return parts

@@ -174,6 +174,7 @@ class Conversation:
             cache=self.cache,
             effort=self.effort,
             ends_with_user=history.awaits_reply,
+            cached=history.before_last_reply(),
         )
 
     def new_budget(self) -> RoundBudget:

@@ -1,12 +1,13 @@
 """Decides whether a call runs: hooks first, then the rules, then the user."""
 
 import asyncio
+from contextlib import AbstractContextManager
 from typing import Literal
 
 from msgspec.structs import replace
 
 from agent_tui.events.commands import Answer
-from agent_tui.events.durable import CallJudged, Noticed
+from agent_tui.events.durable import CallJudged, Event, Noticed
 from agent_tui.events.live import ApprovalAsked
 from agent_tui.events.values import Finding, Verdict, View
 from agent_tui.gauntlet.proposal import Proposal
@@ -26,6 +27,10 @@ class Denied(Exception):
     def __init__(self, message: str, halt: Halt | None = None) -> None:
         super().__init__(message)
         self.halt = halt
+
+
+class _Covered(Exception):
+    """A rule that was saved for another call allows this one too."""
 
 
 class Approval:
@@ -49,8 +54,11 @@ class Approval:
                 return self._allow("rules")
             if hooks.decision == "allow" and not self._verdict.binding:
                 return self._allow("hook", hooks.reason)
-            if verdict := await self._ask_hooks() or await self._ask_user():
-                return verdict
+            try:
+                if verdict := await self._ask_hooks() or await self._ask_user():
+                    return verdict
+            except _Covered:
+                return self._allow("rules")
             # The user edited the input, so it goes through everything again.
 
     async def _judge(self, hooks: Outcome) -> None:
@@ -115,15 +123,35 @@ class Approval:
         )
         needs = f"This call needs approval ({self._reasons()})"
         try:
-            async with asyncio.timeout(workspace.host.settings.approval_timeout):
+            async with asyncio.timeout(workspace.host.settings.approval_timeout) as deadline:
                 may_ask = self._may_ask and workspace.mode != "dontAsk"
-                if may_ask and (answer := await workspace.ask(question)):
-                    return answer
+                with self._until_covered(deadline):
+                    if may_ask and (answer := await workspace.ask(question)):
+                        return answer
         except TimeoutError:
+            if self._verdict.decision == "allow":
+                raise _Covered from None
             told = f"{needs}, and the user did not answer in time. {_GO_ON}"
             raise self._deny("timeout", "nobody answered in time", told) from None
         told = f"{needs}, and nobody can be asked. {_GO_ON}"
         raise self._deny("mode", "would ask, and nobody can be asked", told)
+
+    def _until_covered(self, deadline: asyncio.Timeout) -> AbstractContextManager[None]:
+        """Withdraws the question if the user says "always" to one that waits beside it."""
+        call, workspace, host = self._proposal, self._workspace, self._workspace.host
+
+        def follow(event: Event) -> None:
+            approved = isinstance(event, CallJudged) and event.allowed and event.decider == "user"
+            # Where a hook or an ask rule wants the question, no rule was offered.
+            if approved and self._verdict.suggestions and not deadline.expired():
+                verdict = host.policy.judge(
+                    call.tool.name, call.input, call.access, workspace.mode, workspace.cwd
+                )
+                if verdict.decision == "allow":
+                    self._verdict = verdict
+                    deadline.reschedule(0)
+
+        return host.log.listening(follow)
 
     def _allow_always(self, answer: Answer) -> Verdict:
         rules = answer.rules or self._verdict.suggestions

@@ -62,6 +62,16 @@ class History:
     def awaits_reply(self) -> bool:
         return bool(self.blocks) and self.blocks[-1].role == "user"
 
+    def before_last_reply(self) -> int:
+        """How many blocks precede the latest of the model's messages."""
+        for position in range(len(self.blocks) - 1, 0, -1):
+            if (self.blocks[position - 1].role, self.blocks[position].role) == (
+                "user",
+                "assistant",
+            ):
+                return position
+        return 0
+
     def parts(self) -> list[bytes]:
         for position in range(len(self._parts), len(self.blocks)):
             block = self.blocks[position]

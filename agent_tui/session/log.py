@@ -6,7 +6,8 @@ import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -152,6 +153,14 @@ class Log:
         """The branch's last event of this kind."""
         found = (e for e in reversed(self.branch) if isinstance(e, kind) and e.agent == agent)
         return next(found, None)
+
+    @contextmanager
+    def listening(self, listener: Callable[[Event], None]) -> Iterator[None]:
+        self.listeners.append(listener)
+        try:
+            yield
+        finally:
+            self.listeners.remove(listener)
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Durable):

@@ -231,3 +231,17 @@ async def test_an_overflow_reported_as_a_server_error_compacts(start):
     overflow = Reply(status=500, error_message="the request exceeds the available context size")
     await session.say("two", overflow, SUMMARY, DONE)
     assert len(session.of(Compacted)) == 1
+
+
+async def test_many_new_blocks_keep_the_cached_prefix_within_reach(start, api, project):
+    names = [write(project / f"{number}.txt", "text").name for number in range(12)]
+    session = await start()
+    await session.say("one", DONE)
+    await session.say(" ".join(f"@{name}" for name in names), DONE)
+    first, second = (body["messages"][0]["content"][-1] for body in api.bodies)
+    assert first == second and "cache_control" in second
+
+
+async def test_the_report_shows_the_preamble_before_the_first_message(start):
+    origins = {item.origin for item in (await context(await start())).items}
+    assert {"system", "tool:Read"} <= origins

@@ -1,7 +1,10 @@
 import json
 
-from agent_tui.events.durable import CallJudged, Noticed, TurnEnded
-from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Settled
+import pytest
+
+from agent_tui.events.commands import Answer, Submit
+from agent_tui.events.durable import CallFinished, CallJudged, Noticed, TurnEnded
+from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Idled, Settled
 from agent_tui.permissions.access import Access
 from agent_tui.tools.base import Input, Tool
 from tests.conftest import API_KEY
@@ -125,3 +128,19 @@ async def test_an_untrusted_projects_tokens_are_shown_when_asked_but_never_store
     await session.say("/config")
     stored, asked = session.log.path.read_text(), session.of(ChoiceAsked)[0].views[0].text
     assert "env.GH" in stored and "-TOKEN" not in stored and asked.count("-TOKEN") == 2
+
+
+@pytest.mark.parametrize(("key", "decider"), [("a", "rules"), ("y", "user")])
+async def test_always_also_settles_the_waiting_calls_that_it_covers(start, api, home, key, decider):
+    paths = [write(home / "notes" / name, "text") for name in ("a.txt", "b.txt")]
+    session = await start()
+    api.add(Reply(tools=tuple(ToolCall("Read", {"file_path": str(p)}) for p in paths)), Reply())
+    session.send(Submit("go"))
+    await session.wait_for(ApprovalAsked, lambda question: question.id == 2)
+    session.send(Answer(1, key, rules=("Read(~/notes/**)",)))
+    if key == "y":
+        await session.wait_for(CallFinished)
+        session.send(Answer(2, "y"))
+    await session.wait_for(Idled)
+    assert [event.decider for event in session.of(CallJudged)] == ["user", decider]
+    assert [event.state for event in session.of(CallFinished)] == ["ok", "ok"]

@@ -83,7 +83,7 @@ async def status(agent: "Agent", args: str) -> Sequence[View]:
         "mode": agent.workspace.mode,
         "context": f"{meter.tokens:,} of {meter.window:,} tokens; compacts at {meter.compact_at:,}",
     }
-    return [Text("\n".join(f"{name:<10} {value}" for name, value in rows.items()))]
+    return [Table(("", ""), tuple(rows.items()))]
 
 
 async def tasks(agent: "Agent", args: str) -> Sequence[View]:
