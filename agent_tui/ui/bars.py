@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -11,6 +10,7 @@ from agent_tui.ui.draw.lines import paint
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.draw.parts import Part, cells, row
 from agent_tui.ui.draw.text import blot
+from agent_tui.ui.repaint import repaint
 
 
 class Bar(NamedTuple):
@@ -42,7 +42,7 @@ class Bars(Widget):
             self.styles.height, self.display = len(bars), bool(bars)
             self.refresh()
         elif changed := [y for y, bar in enumerate(bars) if bar != before[y]]:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+            repaint(self, changed)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

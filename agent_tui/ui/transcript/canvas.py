@@ -13,6 +13,7 @@ from textual.widget import Widget
 from agent_tui.ui.draw.lines import DECORATION, Run, locate, overlay, paint
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.messages import Copy
+from agent_tui.ui.repaint import repaint
 from agent_tui.ui.transcript.conversation import Conversation
 from agent_tui.ui.transcript.rows import Row
 from agent_tui.ui.transcript.viewport import Place, Slot, Viewport
@@ -74,7 +75,7 @@ class Canvas(Widget):
         before, self._drawn, self._slots = self._drawn, drawn, slots
         changed = [y for y, row in enumerate(drawn) if y >= len(before) or before[y] != row]
         if changed:
-            self.refresh(*(Region(0, y, width, count) for y, count in _stretches(changed)))
+            repaint(self, changed)
         if self._tick is None and any(slot.row.ticking for slot in slots):
             self._tick = asyncio.get_running_loop().call_later(_TICK, self._ticked)
 
@@ -144,11 +145,14 @@ class Canvas(Widget):
         self.viewport.scroll(rows)
         self.redraw()
 
+    def wheel(self, step: int) -> None:
+        self.action_scroll(step * _WHEEL)
+
     def on_mouse_scroll_up(self) -> None:
-        self.action_scroll(-_WHEEL)
+        self.wheel(-1)
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_scroll(_WHEEL)
+        self.wheel(1)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self.selection = None
@@ -207,14 +211,3 @@ class Canvas(Widget):
         x -= _GUTTER + slot.row.indent(slot.number)
         start, end = locate(slot.line.runs(slot.width, slot.wrapped), x, slot.place.offset)
         return Place(slot.row.order, slot.number, start), Place(slot.row.order, slot.number, end)
-
-
-def _stretches(numbers: list[int]) -> list[tuple[int, int]]:
-    """Consecutive numbers as a first and a count."""
-    stretches: list[tuple[int, int]] = []
-    for number in numbers:
-        first, count = (
-            stretches.pop() if stretches and sum(stretches[-1]) == number else (number, 0)
-        )
-        stretches.append((first, count + 1))
-    return stretches
