@@ -64,10 +64,15 @@ class Asking:
 
         question = next(iter(self._waiting.values()))
         screen = screen_for(question)
-        screen.when_placed = self._main.keep_above
+        screen.beneath = self._main
         self._shown, self._held = (question.id, screen), False
         self._main.app.push_screen(screen, lambda answer: self._answered(screen, answer))
         return True
+
+    def put_aside(self) -> None:
+        """The open question waits until a key opens it again."""
+        self._held = True
+        self._close()
 
     def _answered(self, screen: Screen[Answer], answer: Answer | None) -> None:
         if self._shown and self._shown[1] is screen:
@@ -79,6 +84,9 @@ class Asking:
     def _withdraw(self, id: int) -> None:
         del self._waiting[id]
         if self._shown and self._shown[0] == id:
-            screen, self._shown = self._shown[1], None
-            while screen in self._main.app.screen_stack:
-                self._main.app.pop_screen()
+            self._close()
+
+    def _close(self) -> None:
+        shown, self._shown = self._shown, None
+        while shown and shown[1] in self._main.app.screen_stack:
+            self._main.app.pop_screen()

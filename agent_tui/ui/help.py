@@ -50,11 +50,11 @@ RIGHT: Keys = {
     "Approval": {
         "y": "allow once",
         "a": "allow always",
-        "n": "deny",
-        "r": "deny with a reason",
+        "n  r": "deny; with a reason",
         "e": "edit the input",
         "Esc": "deny and stop",
-        "↑ ↓": "scroll it",
+        "↑ ↓ PgUp": "scroll it, and beyond",
+        "Ctrl+O": "put it aside to inspect",
         "Tab": "open it from a draft",
     },
 }

@@ -67,6 +67,7 @@ class MainScreen(Screen[None]):
         Binding("question_mark", "app.command('/help')"),
         Binding("pageup", "page(-1)"),
         Binding("pagedown", "page(1)"),
+        Binding("ctrl+end", "follow"),
     ]
 
     def __init__(self, app: "AgentApp") -> None:
@@ -235,6 +236,9 @@ class MainScreen(Screen[None]):
     def action_search(self) -> None:
         self.side.leave()
         self.transcript.action_search()
+
+    def action_follow(self) -> None:
+        self.transcript.action_end()
 
     def action_page(self, step: int) -> None:
         self.transcript.action_page(step)

@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
-from textual.events import Key
+from textual.events import Key, MouseEvent, MouseScrollUp
 from textual.geometry import Size
 from textual.screen import ModalScreen
 
@@ -18,6 +18,9 @@ from agent_tui.ui.draw.units import plural
 from agent_tui.ui.outline.captions import Caption
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Content
+
+if TYPE_CHECKING:
+    from agent_tui.ui.main import MainScreen
 
 _ROOMY = 24  # rows; a lower screen cannot spare blank ones
 _KEY_REPEAT = 0.08  # seconds; keys this close together come from one that is held down
@@ -32,7 +35,7 @@ class QuestionScreen(ModalScreen[Answer]):
     QuestionScreen {
         align-vertical: bottom;
         overflow: hidden;
-        background: $background 35%;
+        background: transparent;
         & > Caption, & > ViewPane { background: $surface; padding: 0 2; }
         & > ViewPane { height: 1fr; padding: 0 1 0 2; scrollbar-background: $surface; }
         & > Editor, & > Editor:focus { padding: 0 2; }
@@ -51,8 +54,7 @@ class QuestionScreen(ModalScreen[Answer]):
         self.body = ViewPane(content, reveal=True)
         self.notes, self._hidden_lines = Caption(), Caption()
         self.editor = Editor(self.show_choices)
-        # Told the first row that is covered, so that what lies beneath can make way.
-        self.when_placed: Callable[[int], None] = lambda top: None
+        self.beneath: MainScreen | None = None  # it makes way, and can be read meanwhile
 
     def compose(self) -> ComposeResult:
         yield from (self.heading, self.body, self._hidden_lines, self.notes, self.editor, self.keys)
@@ -106,6 +108,8 @@ class QuestionScreen(ModalScreen[Answer]):
             return
         if event.key == "escape":
             self.answer("")
+        elif self.beneath and self._look_beneath(self.beneath, event.key):
+            pass
         elif event.time < self._deaf_until and (event.is_printable or event.key == "enter"):
             self._deaf_until = max(self._deaf_until, event.time + _KEY_REPEAT)
         elif not self.press(
@@ -117,12 +121,32 @@ class QuestionScreen(ModalScreen[Answer]):
         event.stop()
         event.prevent_default()
 
+    def on_mouse_scroll_up(self, event: MouseEvent) -> None:
+        if self.beneath and event.screen_y < self.heading.region.y:
+            self.beneath.transcript.wheel(-1 if isinstance(event, MouseScrollUp) else 1)
+
+    on_mouse_scroll_down = on_mouse_scroll_up
+
+    def _look_beneath(self, main: "MainScreen", key: str) -> bool:
+        """A page key reaches the transcript once the body has no more that way."""
+        if key == "ctrl+o":
+            main.asking.put_aside()
+            main.action_inspect()
+        elif key == "pageup" and not self.body.scroll_y:
+            main.action_page(-1)
+        elif key == "pagedown" and self.body.scroll_y >= self.body.max_scroll_y:
+            main.action_page(1)
+        else:
+            return False
+        return True
+
     def _listen(self) -> None:
         self._deaf_until = time.monotonic() + self.GRACE
 
     def _laid_out(self) -> None:
         self._count_hidden_lines()
-        self.when_placed(self.heading.region.y)
+        if self.beneath:
+            self.beneath.keep_above(self.heading.region.y)
 
     def _count_hidden_lines(self) -> None:
         above = self.body.scroll_offset.y

@@ -101,7 +101,7 @@ class Transcript(Canvas, can_focus=True):
     def _hints(self) -> list[Hint]:
         held = self.viewport.top is not None
         if not self.has_focus:
-            return [("↓", "more below"), ("PgDn", "scrolls")] if held else []
+            return [("↓", "more below"), ("PgDn", "scroll"), ("Ctrl+End", "follow")] if held else []
         keys = [("↑↓", "step"), ("Enter", "unfold"), ("c", "copy"), ("/", "search"), ("w", "raw")]
         if self._search is not None:
             keys = [("n", "earlier"), ("N", "later"), ("Esc", "end search"), ("c", "copy")]

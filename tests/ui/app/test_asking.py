@@ -90,3 +90,17 @@ async def test_an_approvals_keys_take_one_row_at_80_columns(launch, project):
     user = await launch(size=(80, 24))
     await user.submit("go", Reply(tools=(write(project),)))
     await user.see(r"always .* c change .*\n\n  y once .* Esc deny and stop$")
+
+
+async def test_the_transcript_and_the_inspector_can_be_read_before_answering(launch, project):
+    user = await launch(size=(80, 24))
+    reasons = "\n\n".join(f"reason {number}." for number in range(12))
+    await user.submit("go", Reply(reasons, (write(project),)), Reply(text="Done."))
+    await user.answer("pageup")
+    await user.see(r"(?s)reason 2\..*Allow Write")
+    await user.press("ctrl+o")
+    await user.see(r"(?s)waiting for you.*Tab answer")
+    await user.press("escape")
+    await user.answer("y")
+    await user.idle()
+    assert (project / "a.txt").exists()

@@ -131,3 +131,12 @@ async def test_without_colour_a_rule_parts_the_lists_from_the_transcript(launch,
     user = await launch()
     user.main.apply([TasksChanged((Task("1", "a step"),))])
     await user.see(r"─{100}\n ○ a step")
+
+
+async def test_ctrl_end_returns_from_far_up_the_transcript(launch):
+    user = await launch(size=(80, 24))
+    await user.say("hi", Reply(text="line\n" * 200 + "the end"))
+    await user.press("pageup", "pageup", "pageup")
+    await user.see("more below")
+    await user.press("ctrl+end")
+    await user.see("the end")

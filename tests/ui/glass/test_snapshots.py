@@ -4,7 +4,16 @@ import pytest
 
 from agent_tui.events import durable as e
 from agent_tui.events.live import ApprovalAsked, ChoiceAsked, FormAsked
-from agent_tui.events.values import Choice, Diff, Finding, FormField, Markdown, Option, Verdict
+from agent_tui.events.values import (
+    Choice,
+    Diff,
+    Finding,
+    FormField,
+    Markdown,
+    Option,
+    Text,
+    Verdict,
+)
 from agent_tui.ui.context import ContextScreen
 from agent_tui.ui.questions import screen_for
 from agent_tui.ui.wire import WireScreen
@@ -48,6 +57,15 @@ def test_approval(snap_compare, size):
 @pytest.mark.parametrize(
     "question",
     [
+        ApprovalAsked(
+            "c",
+            "Bash",
+            "rm -rf build",
+            {},
+            (Text("rm -rf build", "bash"),),
+            Verdict("ask", (Finding("rm -rf build", "ask", "it changes files"),), destructive=True),
+            asker="Explore",
+        ),
         ChoiceAsked(
             "Approve this plan?",
             (Markdown("1. Add `page`\n2. Run the tests"),),
@@ -55,7 +73,7 @@ def test_approval(snap_compare, size):
         ),
         FormAsked((FormField("Which store?", "Store", (Option("SQLite", "One file"),), True),)),
     ],
-    ids=["choice", "form"],
+    ids=["destructive", "choice", "form"],
 )
 def test_question(snap_compare, question):
     assert snap_compare(ViewApp(view=lambda _: screen_for(question), theme="light"))
