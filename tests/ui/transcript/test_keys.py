@@ -45,13 +45,16 @@ async def test_output_is_followed_only_while_the_view_is_at_the_bottom():
 async def test_streaming_repaints_only_the_row_that_changed(monkeypatch):
     async with opened([*history(20), Streamed(21, 0, "text", "one")]) as (app, pilot):
         await pilot.pause()
-        asked = []
+        rows, render = [], app.transcript.render_lines
         monkeypatch.setattr(
-            app.transcript, "refresh", lambda *rows, **how: asked.append((rows, how))
+            app.transcript,
+            "render_lines",
+            lambda crop: rows.extend(crop.line_range) or render(crop),
         )
         app.transcript.apply([Streamed(21, 0, "text", " two")])
         app.transcript.apply([])
-        assert asked == [(((0, 10, 60, 1),), {})]
+        await pilot.pause()
+        assert rows == [10]
 
 
 async def test_a_long_history_adds_no_widgets_and_is_laid_out_only_where_it_is_seen(monkeypatch):
