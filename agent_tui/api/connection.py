@@ -1,12 +1,12 @@
 """The one module that uses the SDK. It is slow to import, so the client loads it late."""
 
 import asyncio
-import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
+import aiohttp
 import anthropic
 import httpx2
 
@@ -36,7 +36,8 @@ class Connection:
                 default_headers=headers,
                 max_retries=0,  # we retry, so that every attempt is shown and recorded
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                http_client=anthropic.DefaultAsyncHttpxClient(
+                # It parses a stream in C, and joins the events that arrive together.
+                http_client=anthropic.DefaultAioHttpClient(
                     follow_redirects=False,  # the conversation goes only where the user said
                     limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
                 ),
@@ -66,9 +67,8 @@ class Connection:
                         stream_cls=anthropic.AsyncStream[object],
                     )
                     self._note(stream.response, exchange)
-                    chunks = _joined(stream.response.aiter_bytes())
-                    async with aclosing(stream.response), aclosing(chunks):
-                        async for chunk in chunks:
+                    async with aclosing(stream.response):
+                        async for chunk in stream.response.aiter_bytes():
                             whole = on_chunk(chunk)
                             patience = _LINGER_SECONDS if whole else self._idle_seconds
                             silence.reschedule(clock() + patience)
@@ -114,7 +114,7 @@ class Connection:
         except TimeoutError:
             silent = f"The server was silent for {self._idle_seconds:g} s."
             raise ApiError(silent, "Try again, or raise idle_timeout.", "passing") from None
-        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
+        except (anthropic.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             raise self._network_error(error) from None
         except anthropic.AnthropicError as error:
             raise ApiError(f"The credentials cannot be used: {error}", _NO_KEY) from None
@@ -128,19 +128,14 @@ class Connection:
         while cause := causes[-1].__cause__ or causes[-1].__context__:
             causes.append(cause)
         detail = next(str(cause) for cause in reversed(causes) if str(cause) or cause is error)
+        hopeless = (httpx2.UnsupportedProtocol, ValueError)  # a bad URL, header or certificate
         # An address that has never answered is more likely mistyped than down.
-        hopeless = (
-            httpx2.UnsupportedProtocol,
-            httpx2.LocalProtocolError,
-            ssl.SSLCertVerificationError,
-        )
-        mistyped = () if self._has_answered else (httpx2.ConnectError,)
+        mistyped = () if self._has_answered else (aiohttp.ClientConnectorError,)
+        final = any(isinstance(cause, hopeless + mistyped) for cause in causes)
         return ApiError(
             f"The connection to {self.url} failed: {detail}",
             "Check the network, and the address in ANTHROPIC_BASE_URL or the profile.",
-            "final"
-            if any(isinstance(cause, hopeless + mistyped) for cause in causes)
-            else "passing",
+            "final" if final else "passing",
         )
 
 
@@ -152,32 +147,3 @@ def _sendable(key: str | None) -> str | None:
     if not (key.isascii() and key.isprintable()):
         raise ApiError("The API key has an unusual character in it.", "Copy it again.")
     return key
-
-
-async def _joined(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
-    """Joins the chunks that arrive together, so that a burst of events is handled in one go."""
-    arrived: list[bytes] = []
-    ready = asyncio.Event()
-
-    async def read() -> None:
-        try:
-            async for chunk in chunks:
-                arrived.append(chunk)
-                ready.set()
-        finally:
-            ready.set()
-
-    reader = asyncio.create_task(read())
-    try:
-        while arrived or not reader.done():
-            await ready.wait()
-            ready.clear()
-            if data := b"".join(arrived):
-                arrived.clear()
-                yield data
-    finally:
-        if reader.cancel():
-            await asyncio.wait([reader])
-        failure = None if reader.cancelled() else reader.exception()
-    if failure:
-        raise failure
