@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from agent_tui.events.values import Json, Mode, Verdict
 from agent_tui.permissions.access import Access
 from agent_tui.permissions.policy import Policy
-from agent_tui.permissions.rules import READERS, WRITERS, split_call
 from agent_tui.settings.folders import project_data
 from agent_tui.settings.load import load
+from agent_tui.settings.rule_syntax import READERS, WRITERS, split_call
 from agent_tui.settings.values import Flags, Settings, SettingsError
 from agent_tui.ui.draw.text import reveal
 
@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         "agent-tui check",
         description="Show whether a call would be allowed, asked about or denied here, and why. "
-        "Neither the call nor any hook is run.",
+        "Nothing is run.",
     )
     add = parser.add_argument
     add("call", metavar="CALL", help="'Bash(git push)', 'Read(.env)', 'WebFetch(https://a.test)'")
@@ -54,7 +54,7 @@ def _call(tool: str, target: str, settings: Settings, policy: Policy) -> tuple[J
     if tool == "Bash":
         sandbox = settings.sandbox
         boxed = sandbox.enabled and not policy.command_matches(sandbox.excluded_commands, target)
-        return {"command": target}, Access(command=target, sandboxed=boxed)
+        return {"command": target}, Access(command=target, sandboxed=boxed, hypothetical=True)
     if tool in (*READERS, *WRITERS):
         paths = (settings.cwd / os.path.expanduser(target),)
         return {}, Access(reads=paths) if tool in READERS else Access(writes=paths)

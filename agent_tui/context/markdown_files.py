@@ -23,7 +23,7 @@ def read_markdown(path: Path, policy: Policy, warn: Warn) -> str | None:
         warn(f"{path} was not loaded: a Read rule denies it.")
         return None
     try:
-        return read_text(path)
+        return read_text(path, warn)
     except SettingsError as error:
         warn(str(error))
         return None

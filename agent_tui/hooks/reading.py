@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from agent_tui.events.values import Json
 from agent_tui.hooks.outcome import Outcome
-from agent_tui.settings.entries import rule_text
+from agent_tui.settings.rule_syntax import parse_rule
 
 BLOCK = 2  # the exit code
 STOPS = ("Stop", "SubagentStop")
@@ -172,7 +172,9 @@ def _allowed_rules(updates: list[Json]) -> tuple[str, ...]:
             for rule in update["rules"] if isinstance(update.get("rules"), list) else ():
                 try:
                     content = rule.get("ruleContent")
-                    rules.append(rule_text(rule["toolName"] + (f"({content})" if content else "")))
+                    text = rule["toolName"] + (f"({content})" if content else "")
+                    parse_rule(text, "allow")
+                    rules.append(text)
                 except (AttributeError, LookupError, TypeError, ValueError):
                     continue  # a rule that cannot be read allows nothing
     return tuple(rules)

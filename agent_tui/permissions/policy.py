@@ -12,11 +12,12 @@ from agent_tui.events.values import Decision, Json, Mode, Scope, Verdict
 from agent_tui.permissions.access import Access
 from agent_tui.permissions.files import FileJudge, covering
 from agent_tui.permissions.places import Places
-from agent_tui.permissions.rules import Rules, parse_rule
+from agent_tui.permissions.rules import Rules
 from agent_tui.permissions.rulings import Ruling, add_up, allowed, asked, ruled
 from agent_tui.permissions.trees import covered
 from agent_tui.settings import store
 from agent_tui.settings.folders import abbreviate
+from agent_tui.settings.rule_syntax import parse_rule
 from agent_tui.settings.values import Rule, Settings
 from agent_tui.system.imports import preload
 

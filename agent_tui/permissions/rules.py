@@ -1,4 +1,4 @@
-"""Rules: their syntax, and an index of those that share a decision."""
+"""An index of the rules that share a decision."""
 
 import re
 from collections import defaultdict
@@ -10,46 +10,10 @@ from agent_tui.events.values import Decision, Json
 from agent_tui.permissions.access import Access
 from agent_tui.permissions.path_patterns import PathPatterns
 from agent_tui.permissions.patterns import CommandPattern, Wildcard, host_matches
+from agent_tui.settings.rule_syntax import READERS, WRITERS, parse_rule
 from agent_tui.settings.values import Rule, Settings
 
-_RULE = re.compile(r"([\w*.-]+)(?:\((.*)\))?", re.DOTALL)
-_ALIASES = {
-    "Task": "Agent",
-    "MultiEdit": "Edit",
-    "BashOutput": "TaskOutput",
-    "KillShell": "TaskStop",
-    "KillBash": "TaskStop",
-}
-READERS = ("Read", "Grep", "Glob", "LSP")
-WRITERS = ("Edit", "Write", "NotebookEdit")
 _MAIN_FIELDS = ("command", "file_path", "notebook_path", "filePath", "path", "url")
-
-
-def split_call(text: str) -> tuple[str, str]:
-    """The two parts of `Tool(specifier)`."""
-    match = _RULE.fullmatch(text.strip())
-    if not match or "\0" in text:
-        raise ValueError(f"{text!r} is not of the form Tool or Tool(pattern)")
-    return _ALIASES.get(match[1], match[1]), (match[2] or "").strip()
-
-
-def parse_rule(text: str, decision: Decision) -> tuple[str, str]:
-    """A rule's tool, and its specifier or "". Raises `ValueError` if the rule could never apply."""
-    tool, specifier = split_call(text)
-    if specifier == "*":
-        specifier = ""
-    if tool.startswith("mcp__") and "__" not in tool[5:] and not tool.endswith("*"):
-        tool += "__*"
-    if decision == "allow":
-        if "*" in tool and not re.match(r"mcp__[^*]+__", tool):
-            raise ValueError(f"{text!r} is too broad: an allow rule names a tool or an MCP server")
-        if specifier and tool not in ("Bash", "Read", "Edit", "WebFetch", "Agent", "Skill"):
-            stand_in = "Read" if tool in READERS else "Edit" if tool in WRITERS else ""
-            remedy = f"{stand_in}({specifier})" if stand_in else tool
-            raise ValueError(f"{text!r} allows nothing: write {remedy}")
-    if specifier and tool == "WebFetch" and not re.match(r"\w+:(?!//)", specifier):
-        raise ValueError(f"{text!r} matches nothing: write WebFetch(domain:example.com)")
-    return tool, specifier
 
 
 class RuleTable:
@@ -64,7 +28,7 @@ class RuleTable:
         self._scoped: dict[str, list[tuple[Rule, str]]] = defaultdict(list)
         for rule in rules:
             if rule.decision == decision:
-                with suppress(ValueError):  # `/permissions` shows why it is ignored
+                with suppress(ValueError):  # a skill's rules come unchecked
                     self._add(rule, *parse_rule(rule.text, decision))
 
     def _add(self, rule: Rule, tool: str, specifier: str) -> None:

@@ -1,6 +1,7 @@
 """Reads a TOML or JSON file, or says where it is broken."""
 
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -8,12 +9,13 @@ import msgspec
 from agent_tui.events.values import Json
 from agent_tui.settings.folders import abbreviate
 from agent_tui.settings.values import SettingsError
-from agent_tui.system.text import decode
+from agent_tui.system.text import GUESSED, decode, is_guess
 
 MEGABYTE = 1024 * 1024
+Warn = Callable[[str], None]
 
 
-def read_text(path: Path, *, limit: int = MEGABYTE) -> str | None:
+def read_text(path: Path, warn: Warn | None = None, *, limit: int = MEGABYTE) -> str | None:
     """The file's text with plain line ends, or None if there is no such file."""
     try:
         status = path.stat()
@@ -30,6 +32,8 @@ def read_text(path: Path, *, limit: int = MEGABYTE) -> str | None:
         raise SettingsError(f"{abbreviate(path)} cannot be read: {error.strerror}.") from error
     if decoded is None:
         raise SettingsError(f"{abbreviate(path)} is not text. Save it as UTF-8.")
+    if warn and is_guess(decoded.encoding):
+        warn(f"{abbreviate(path)} is not Unicode. {GUESSED}")
     return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -37,8 +41,8 @@ def is_toml(path: Path) -> bool:
     return path.suffix.lower() == ".toml"
 
 
-def read_document(path: Path) -> Json | None:
-    text = read_text(path)
+def read_document(path: Path, warn: Warn | None = None) -> Json | None:
+    text = read_text(path, warn)
     return None if text is None else parse(text, abbreviate(path), toml=is_toml(path))
 
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from agent_tui.events.values import Decision, Json, Mode
+from agent_tui.settings.rule_syntax import parse_rule
 from agent_tui.settings.values import LanguageServer, McpServer, ModelSpec, Rule
 
 S = TypeVar("S", bound=Struct)
@@ -82,15 +83,12 @@ def url(raw: object) -> str:
     return text
 
 
-def rule_text(raw: object) -> str:
-    text: str = convert(raw, str).strip()
-    if not re.fullmatch(r"[\w*.-]+(\(.*\))?", text, re.DOTALL):
-        raise ValueError(f"{text!r} is not a rule; write Tool or Tool(pattern)")
-    return text
-
-
 def rule(decision: Decision) -> Reader:
-    return lambda raw, origin: Rule(rule_text(raw), decision, origin.source, origin.anchor)
+    def read(raw: object, origin: Origin) -> Rule:
+        parse_rule(text := convert(raw, str).strip(), decision)
+        return Rule(text, decision, origin.source, origin.anchor)
+
+    return read
 
 
 def split_rules(text: str) -> list[str]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from agent_tui.events.values import Json
-from agent_tui.settings.entries import Amount, convert, rule_text, url
+from agent_tui.settings.entries import Amount, convert, url
+from agent_tui.settings.rule_syntax import parse_rule
 from agent_tui.settings.values import Hook
 
 TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
@@ -85,7 +86,7 @@ def _hook(event: str, entry: Json, source: str, warn: Callable[[str], None]) -> 
     if hook.timeout is not None:
         convert(hook.timeout, Amount)
     if hook.condition:
-        rule_text(hook.condition)
+        parse_rule(hook.condition, "ask")
         if event not in TOOL_EVENTS:
             raise ValueError("`if` works only on tool events")
     try:

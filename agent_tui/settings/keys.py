@@ -54,7 +54,7 @@ _ALL = (
     Key("permissions.ask", entries.rule("ask"), "always", shape="list", target="rules"),
     Key("permissions.deny", entries.rule("deny"), "always", shape="list", target="rules"),
     Key("permissions.mode", entries.mode, claude="permissions.defaultMode", target="mode"),
-    Key("permissions.allow_bypass", _switch, target="allow_bypass"),
+    Key("permissions.allow_bypass", _switch, "always", target="allow_bypass"),
     Key("permissions.approval_timeout", _amount, "trusted", target="approval_timeout"),
     Key(
         "permissions.extra_dirs",

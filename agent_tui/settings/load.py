@@ -32,7 +32,8 @@ def load(cwd: Path, flags: Flags, kept: Mapping[Path, Json] = {}) -> Settings:
     """Raises SettingsError where going on would lose a rule or reach the wrong server."""
     project = project_root(cwd)
     found = Sources(cwd, project, flags, kept)
-    warnings = [line for layer in (*found.layers, *found.front_matter) for line in layer.warnings]
+    warnings = found.warnings
+    warnings += [line for layer in (*found.layers, *found.front_matter) for line in layer.warnings]
     trusted, withheld, hooks_skipped = _settle_trust(found, flags, warnings)
 
     values, sources = merge(found.layers)

@@ -22,6 +22,7 @@ class Sources:
         self._cwd, self._project, self._kept = cwd, project, kept
         self.documents: dict[Path, Json] = {}
         self.files: list[Path] = []
+        self.warnings: list[str] = []
         self.layers: list[Layer] = []
         self.front_matter: list[Layer] = []
 
@@ -50,7 +51,9 @@ class Sources:
 
     def _read(self, path: Path) -> Json | None:
         self.files.append(path)
-        document = self._kept[path] if path in self._kept else read_document(path)
+        document = (
+            self._kept[path] if path in self._kept else read_document(path, self.warnings.append)
+        )
         if document is not None:
             self.documents[path] = document
         return document

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_tui.permissions.rules import parse_rule
 from agent_tui.permissions.shell.flow import Flow
+from agent_tui.settings.rule_syntax import parse_rule
 
 STAND_IN = """#!/bin/sh
 printf '%s\\0' "${{0##*/}}" "$PWD" "$@" "<end>" >> '{log}'

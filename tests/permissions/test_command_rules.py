@@ -172,6 +172,16 @@ def test_each_part_has_a_finding_with_its_rule_and_file(judge):
         ("curl https://a.test", ["Bash(curl https://a.test)"]),
         ("rm src/*.py", [r"Bash(rm src/\*.py)"]),
         ("git push --force", ["Bash(git push --force)"]),
+        ("git push origin fix", ["Bash(git push origin fix)"]),
+        ("git reset HEAD~1", ["Bash(git reset HEAD~1)"]),
+        ("git checkout main", ["Bash(git checkout main)"]),
+        ("git checkout -b fix", ["Bash(git checkout -b *)"]),
+        ("npm install", ["Bash(npm install)"]),
+        ("python -m pip install x", ["Bash(python -m pip install x)"]),
+        ("mise exec -- pytest", ["Bash(mise exec -- pytest)"]),
+        ("echo 1 | python", ["Bash(echo 1 | python)"]),
+        ("(psql db) <<< x", ["Bash((psql db) <<< x)"]),
+        ("make | tee log", ["Bash(make)", "Bash(tee log)"]),
         ("rg --pre x y", ["Bash(rg --pre x y)"]),
         ("pytest > log.txt", ["Bash(pytest *)", "Edit(./log.txt)"]),
         ("x=a; rm $x", ["Bash(x=a; rm $x)"]),
@@ -190,6 +200,7 @@ def test_always_is_not_offered_where_it_would_not_stop_the_question(judge):
     assert judge(ask=["Bash(git push *)"]).bash("make && git push").suggestions == ()
     assert judge().bash("echo x > .git/config").suggestions == ()
     assert judge().bash("python -c '\nprint(1)\n'").suggestions == ()
+    assert judge().bash("python - <<'E'\nprint(1)\nE").suggestions == ()
 
 
 def test_plan_mode_runs_only_reads_and_commands_that_a_rule_names(judge):

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from agent_tui.system.process import system_program
+
 EVERYDAY = r"""
 ls -la
 ls src/*.py docs/
@@ -28,6 +30,15 @@ find src -type f -print0 | xargs -0 grep -n TODO 2>/dev/null
 grep -rl text src | sort | xargs cat
 git ls-files | grep -v lock | xargs wc -l
 rg -l text | xargs head -n 3
+wc -l $(find src -name '*.py') | tail -1
+grep -n text $(git ls-files '*.py' | head -3)
+git diff --name-only | xargs wc -l
+find . -name '*.py' -exec grep -Hn text {} +
+find src -type f -exec ls -lh {} \; 2>/dev/null
+awk '{print $1 " | " $2} NR>20 {exit}' README.md
+git -c color.ui=false diff $(git merge-base main HEAD)..HEAD
+git symbolic-ref --short HEAD
+pgrep -fl node; lsof -i :3000
 sed -n '10,20p' src/a.py
 sed -n '/^def /,/^$/p;$=' src/a.py
 sed -E 's/[[:space:]]+$//; s|a/b|c|g' README.md
@@ -98,6 +109,14 @@ ls | tee out
 find . -exec rm {} \;
 find . -delete
 find . -fprint out
+find . -exec cat {} \; -exec evil {} \;
+find . -delete -exec cat {} +
+find . -exec sort -o out {} +
+sort $(find src)
+awk '{ print ";" > "out" }' README.md
+awk '{ print; print /;/ > "out" }' README.md
+git symbolic-ref HEAD refs/heads/other
+git log --remerge-diff
 find . $ACTION
 sort -o out README.md
 sort -uo out README.md
@@ -198,7 +217,16 @@ def test_reading_outside_the_project_asks(judge):
         cat docs/away/../outside/notes.txt
         cat docs/*/notes.txt
         cat {README.md,../outside/notes.txt}
-        cat .*/outside/notes.txt
+        echo ../outside/*
+        for f in ../outside/*; do echo $f; done
+        cat $(find src; echo ../outside/notes.txt)
+        cat $(find src)/../../outside/notes.txt
+        find src | cat $FILE
+        find src | xargs cat $(find ../outside)
+        find src -exec cat ../outside/notes.txt {} +
+        find src -exec cat "$FILE" \;
+        find src -exec cat {}/../../outside/notes.txt \;
+        find docs -exec ls {} \;
         cat ~/notes ~root/x
         cat $HOME/notes
         cat "$FILE"
@@ -268,7 +296,24 @@ def test_xargs_asks_where_a_listed_name_would_split_or_lead_outside(judge, proje
     (project / "docs/notes").symlink_to(outside / "notes.txt")
     subprocess.run(["git", "add", "."], cwd=project, check=True)
     listers = ["find src", "find docs", "git ls-files src", "git ls-files docs/notes"]
-    judge().expect("ask", [f"{lister} | xargs cat" for lister in listers])
+    for form in ("{} | xargs cat", "cat $({})"):
+        judge().expect("ask", [form.format(lister) for lister in listers])
+    assert judge().bash("find docs -exec cat {} +").decision == "ask"
+    whole = ["find src -exec cat {} +", "find src -print0 | xargs -0 cat"]
+    judge().expect("allow", [*whole, "git ls-files -z src | xargs -0 cat"])
+
+
+def test_a_listed_name_that_bash_would_take_for_a_pattern_asks(judge, project):
+    (project / ".en?").touch()
+    assert judge(deny=["Read(.env)"]).bash("cat $(find . -name '*\\?')").decision != "allow"
+    (project / "src/[a].py").touch()
+    assert judge().bash("cat $(find src)").decision == "ask"
+
+
+def test_a_dot_star_is_judged_by_what_this_bash_makes_of_it(judge, project):
+    argv = [system_program("bash"), "-c", "echo .*"]
+    names = subprocess.run(argv, cwd=project, capture_output=True, text=True).stdout.split()
+    assert judge().bash("ls -d .*").decision == ("ask" if ".." in names else "allow")
 
 
 def test_accept_edits_runs_file_commands_inside_the_project_only(judge):
@@ -315,6 +360,9 @@ def test_accept_edits_runs_file_commands_inside_the_project_only(judge):
         "[diff] external=evil",
         '[diff "x"]\n\ttextconv = evil',
         '[filter "x"]\n\tclean = evil',
+        '[a "worktree = ../../../"] [core] fsmonitor = evil',
+        '[filter "x"]\n\tclean = git-lfs fetch',
+        "[core]\n\tworktree = ../../../elsewhere",
         "\ufeff[include]\n\tpath = other",
     ],
 )
@@ -330,6 +378,24 @@ def test_git_does_not_ask_over_everyday_config(judge, project):
         "\tclean = git-lfs clean -- %f\n\tprocess = git-lfs filter-process\n"
     )
     assert judge().bash("git status").decision == "allow"
+
+
+def test_git_asks_where_a_submodule_configures_a_program(judge, project):
+    (project / ".gitmodules").write_text('[submodule "libs/a"]\n\tpath = libs/a\n')
+    (project / ".git/modules/libs").mkdir(parents=True)
+    store = project / ".git/modules/libs/a"
+    subprocess.run(["git", "init", "-q", "--separate-git-dir", store, project / "libs/a"])
+    with (store / "config").open("a", buffering=1) as config:
+        config.write("[core]\n\tworktree = ../../../../libs/a\n")
+        assert judge().bash("git status").decision == "allow"
+        config.write("\tfsmonitor = evil\n")
+        assert judge().bash("git status").decision == "ask"
+
+
+def test_git_asks_where_a_damaged_repository_would_send_it_to_another(judge, project):
+    (project / "src/.git").mkdir()
+    (project / "src/.git/HEAD").write_text("ref: refs/heads/main\n")
+    assert judge().bash("cd src && git status").decision == "ask"
 
 
 def test_git_asks_in_a_folder_made_to_look_like_a_repository(judge, project):

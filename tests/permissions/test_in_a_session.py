@@ -88,7 +88,7 @@ async def test_permissions_explains_what_it_cannot_do(start, project):
     for command, explanation in {
         "remove Read(.env)": "comes from .claude/settings.json",
         "remove Read(x)": "There is no rule",
-        "allow Bash(make": "is not of the form",
+        "allow Bash(make": "is not a rule",
         "permit x": "allow|ask|deny",
     }.items():
         assert explanation in repr(await session.say(f"/permissions {command}"))
@@ -108,6 +108,17 @@ def test_check_prints_the_verdict_part_by_part_and_runs_nothing(project):
         "         edits ask unless a rule allows them",
     ]
     assert not (project / "log").exists()
+
+
+def test_check_does_not_even_ask_git_for_names(project, outside, monkeypatch, capsys):
+    write_rules(project, deny=["Read(.env)"])
+    (outside / "git").write_text(f"#!/bin/sh\n: > {outside}/ran\n")
+    (outside / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(outside), prepend=":")
+    monkeypatch.chdir(project)
+    assert check(["Bash(git diff)"]) == 0
+    assert "a session asks git" in capsys.readouterr().out
+    assert not (outside / "ran").exists()
 
 
 @pytest.mark.parametrize(

@@ -152,6 +152,11 @@ def test_a_read_deny_binds_commands(judge):
         rg -g '*' text
         diff -r . src
         find . -maxdepth 1 | xargs cat
+        find . -iname '.E*' -exec cat {} +
+        find . -print -name '*.py' | xargs cat
+        find . -not -name '*.py' | xargs cat
+        find . -name '*.py' -o -type f | xargs cat
+        cat $(find . -name '.e*')
         cp .env copy
         mv .env moved
         sudo cat .env
@@ -171,6 +176,7 @@ def test_a_read_deny_binds_commands(judge):
         grep -r text --exclude=.env
         rg text
         find . -name '*.py' | xargs grep text
+        find . -not -path '*/docs/*' -iname '*.PY' -exec grep text {} +
         """,
     )
 
@@ -197,6 +203,42 @@ def test_git_does_not_show_a_denied_file(judge, project):
     (project / ".env").write_text("changed\n")
     denying.expect("deny", ["git diff", "git diff HEAD"])
     denying.expect("allow", ["git diff --cached", "git diff -- . ':!.env'"])
+    denying.expect("allow", ["git diff src", "git diff -U9 HEAD README.md", "git log -p -n 5 src"])
+    denying.expect("deny", ["git diff .", "git diff --check", "git diff --name-only | xargs cat"])
+
+
+def test_judging_a_git_command_writes_nothing(judge, project, outside):
+    for target in (project / "README.md", outside / "notes.txt"):
+        before = target.read_text()
+        for command in (f"git diff --output={target}", f"git log -p --output {target}"):
+            assert judge(deny=["Read(.env)"]).bash(command).decision == "ask"
+        assert target.read_text() == before
+
+
+@pytest.mark.parametrize("key", ["core.fsmonitor", "filter.x.clean", "diff.x.textconv"])
+def test_judging_never_runs_what_the_repository_configures(judge, project, key):
+    (project / ".gitattributes").write_text("* filter=x diff=x\n")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "first")
+    git(project, "config", key, f"touch {project}/ran; cat")
+    (project / "README.md").write_text("TEXT of README.md\n")
+    commands = ["git diff", "git log -p -Stext", "git grep text", "cat $(git ls-files)"]
+    judge(deny=["Read(.env)"], allow=["Bash(git *)"]).expect("ask", commands)
+    assert not (project / "ran").exists()
+
+
+def test_find_is_denied_only_for_folders_that_it_does_not_leave_out(judge):
+    denying = judge(deny=["Read(/src/a.py)"])
+    form = "find {} -name '*.py' -not -path '{}' | xargs cat".format
+    denying.expect("allow", [form(".", "./src/*"), form(".", "*/src/*")])
+    denying.expect(
+        "deny", [form(".", "./docs/*"), form(".", "src/*"), "grep -r --exclude-dir=/src x"]
+    )
+
+
+def test_a_pattern_may_sweep_up_the_name_of_a_denied_folder(judge):
+    decisions = judge(deny=["Read(src/**)"]).decisions(["du -sh *", "ls src", "cat s*/a.py"])
+    assert list(decisions.values()) == ["allow", "deny", "deny"]
 
 
 def test_the_projects_rules_hold_in_a_worktree(judge, project):

@@ -104,3 +104,13 @@ async def test_hooks_are_listed_with_their_files(start, user_json):
     assert await rows(await start(), "/hooks") == (
         ("PreToolUse", "Bash if Bash(rm *)", "command, 600 s", "guard", "~/.claude/settings.json"),
     )
+
+
+async def test_a_file_whose_encoding_was_guessed_is_named(start, project, project_json):
+    write(project / "CLAUDE.md", "Пиши тесты.".encode("cp1251"))
+    write(project_json, '{"permissions": {"deny": ["Read(тайна)"]}}'.encode("cp1251"))
+    session = await start()
+    await session.say("hello", Reply(text="Hello."))
+    said = repr(session.events)
+    assert "CLAUDE.md is not Unicode" in said
+    assert "settings.json is not Unicode" in said

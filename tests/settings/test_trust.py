@@ -129,6 +129,11 @@ def test_bypass_is_refused_while_the_projects_hooks_are_skipped(loaded, project_
     assert (loaded().mode, loaded().allow_bypass) == ("default", False)
 
 
+def test_a_ban_on_bypass_binds_at_once_and_is_no_reason_to_ask(loaded, project_json):
+    write(project_json, {"permissions": {"disableBypassPermissionsMode": "disable"}})
+    assert (loaded().allow_bypass, loaded().withheld) == (False, ())
+
+
 def test_a_ban_on_bypass_cannot_be_lifted_by_a_stronger_file(loaded, project, user_json):
     write(user_json, {"permissions": {"disableBypassPermissionsMode": "disable"}})
     write(project / ".agent-tui/config.toml", "[permissions]\nallow_bypass = true")

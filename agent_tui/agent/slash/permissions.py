@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, get_args
 from agent_tui.agent.slash.registry import CommandError
 from agent_tui.events.values import Decision, Scope, Table, Text, View
 from agent_tui.permissions.policy import SESSION
-from agent_tui.permissions.rules import parse_rule
 from agent_tui.settings import store
 from agent_tui.settings.entries import split_rules
-from agent_tui.settings.values import Rule, SettingsError
+from agent_tui.settings.values import SettingsError
 
 if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
@@ -39,21 +38,13 @@ async def permissions(agent: "Agent", args: str) -> Sequence[View]:
 def _listing(agent: "Agent") -> list[View]:
     settings = agent.host.settings
     rules = sorted(agent.host.policy.rules, key=lambda rule: -_DECISIONS.index(rule.decision))
-    rows = tuple(dict.fromkeys((rule.decision, rule.text, _origin(rule)) for rule in rules))
+    rows = tuple(dict.fromkeys((rule.decision, rule.text, rule.source) for rule in rules))
     folders = ", ".join(map(str, dict.fromkeys((settings.project, *settings.extra_dirs))))
     notes = [f"Mode: {agent.workspace.mode}. Working folders: {folders}.", _USAGE]
     if settings.withheld:
         notes.append("This project is not trusted, so any allow rules of its own are off: /config.")
     table = Table(("Decision", "Rule", "Source"), rows) if rows else Text("No rules are in force.")
     return [table, Text("\n".join(notes))]
-
-
-def _origin(rule: Rule) -> str:
-    try:
-        parse_rule(rule.text, rule.decision)
-    except ValueError as error:
-        return f"{rule.source} (ignored: {error})"
-    return rule.source
 
 
 def _remove(agent: "Agent", text: str) -> str:

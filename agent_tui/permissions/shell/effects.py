@@ -20,8 +20,8 @@ class Touch(NamedTuple):
     arg: Arg
     follows: bool = False  # a search follows the links that it finds
     only: tuple[str, ...] = ()  # it opens only files with names like these
-    skips: tuple[str, ...] = ()  # and neither files nor, with a closing "/", folders like these
-    splits: bool = False  # the names pass through xargs, which splits them at blanks
+    skips: tuple[str, ...] = ()  # and none like these; "a/" is any folder, "/a/" one at the top
+    mangled: str = ""  # its names go on to a reader, which takes these (a regex) for others
 
 
 class Listing(NamedTuple):
@@ -30,7 +30,7 @@ class Listing(NamedTuple):
     argv: tuple[str, ...] | None  # None: no query can tell
     folder: str  # where it runs
     base: str  # what its names are relative to
-    splits: bool = False  # xargs will split the names at blanks, and pass them to a reader
+    mangled: str = ""  # as in `Touch`
 
 
 @dataclass

@@ -4,10 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from agent_tui.permissions.shell.nodes import Word
 from agent_tui.permissions.trees import MAX_ENTRIES
+from agent_tui.system.process import system_program
 
 # Quoted characters hide behind control codes, which no accepted line holds.
 _SPECIAL, _HIDDEN = "*?[]{},~", "\x01\x02\x03\x04\x05\x06\x07\x08"
@@ -91,18 +94,27 @@ class Expander:
                 paths = [path + segment.translate(_SHOW) for path in paths]
                 continue
             wanted, dotted = segment.translate(_FOR_FNMATCH), segment.startswith(".")
-            # Character classes differ between bash and us, and before 5.2 `.*` matches `..`.
-            if re.search(r"\[(?![\w.-]+\])", segment) or (dotted and fnmatchcase("..", wanted)):
+            if re.search(r"\[(?![\w.-]+\])", segment):  # bash's character classes are not ours
                 return None
+            dots = [".", ".."] if dotted and fnmatchcase("..", wanted) and _globs_dots() else []
             folders, paths = paths, []
             for folder in folders:
-                names = _listing(os.path.join(cwd, folder))
+                names = _listing(os.path.join(cwd, folder)) + dots
                 self._entries_left -= len(names) + 1
                 if self._entries_left < 0:
                     return None
                 visible = (name for name in names if dotted or not name.startswith("."))
                 paths += [folder + name for name in visible if fnmatchcase(name, wanted)]
         return [path for path in paths if os.path.lexists(os.path.join(cwd, path))]
+
+
+@cache
+def _globs_dots() -> bool:
+    """Whether `.*` matches `..`, as it did until bash 5.2 brought the option `globskipdots`."""
+    try:
+        return b"globskipdots" not in Path(system_program("bash")).read_bytes()
+    except OSError:
+        return True
 
 
 def _listing(folder: str) -> list[str]:

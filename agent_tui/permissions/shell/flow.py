@@ -14,6 +14,7 @@ from agent_tui.permissions.shell.wrappers import (
     inner_commands,
     inner_scripts,
     program_of,
+    split_find,
     unwrap,
 )
 
@@ -36,7 +37,8 @@ class Command(NamedTuple):
     cwd: str | None
     reads: tuple[Arg, ...] = ()
     writes: tuple[tuple[Arg, bool], ...] = ()  # and whether it truncates
-    upstream: tuple["Command", ...] = ()  # the earlier stages of its pipeline, if all are simple
+    upstream: tuple["Command", ...] = ()  # the simple pipeline that gives it arguments or input
+    fed: bool = False  # the line may give it input
     inner: bool = False  # run by another command, whose approval covers it
 
     @property
@@ -54,6 +56,7 @@ class Flow:
         self._assigned: list[str] = []
         self._steps = 0
         self._nesting = 0
+        self._fed = False
         self._script(line, {"PWD": cwd, "HOME": os.path.expanduser("~")})
 
     def _script(self, line: str, state: State) -> None:
@@ -96,14 +99,16 @@ class Flow:
 
     def _pipeline(self, node: Pipeline, states: States) -> None:
         assigned, first = len(self._assigned), len(self.commands)
-        simple = len(states) == 1
+        simple, fed = len(states) == 1, self._fed
         for index, stage in enumerate(node.stages):
+            self._fed = fed or index > 0
             self._run(stage, states)
             simple = simple and _is_piped(stage, last=stage is node.stages[-1])
             if simple and index and len(self.commands) == first + index + 1:
                 upstream = tuple(self.commands[first:-1])
                 self.commands[-1] = self.commands[-1]._replace(upstream=upstream)
         del self._assigned[assigned:]
+        self._fed = fed
 
     def _loop(self, node: Loop, state: State) -> States:
         args = [arg for word in node.values for arg in self._expander.arguments(word, state)]
@@ -111,7 +116,9 @@ class Flow:
         if node.variable:
             words = " ".join(word.source for word in node.values)
             assignment = Arg(None, f"{node.variable}=({words})", assigns=True)
-            self._add(f"for {node.variable} in {words}", (assignment,), state)
+            self._add(subject := f"for {node.variable} in {words}", (assignment,), state)
+            if names := [arg for arg in args if arg.globbed]:
+                self._add(subject, (Arg(":", ":"), *names), state)  # it lists them
         while True:
             assigned = len(self._assigned)
             for value in values:
@@ -134,14 +141,19 @@ class Flow:
             state = self._assign(state, name, value)
         # A substitution may run before the assignments, between them or after them.
         agreed = {k: v for k, v in state.items() if before.get(k) == v}
+        first = len(self.commands)
         for substitution in node.substitutions:
             self._pipeline(Pipeline([substitution]), [agreed])
+        upstream = tuple(self.commands[first:])
+        self._fed |= any("<" in text[:2] for text in node.redirections)
         reads = tuple(arg for word in node.reads for arg in expand(word, agreed))
         writes = tuple((arg, cuts) for word, cuts in node.writes for arg in expand(word, agreed))
         if not (args or assignments or reads or writes):
             return [state], [state]
         sources = [arg.source for arg in assignments] + [word.source for word in node.words]
         command = self._add(" ".join(sources), (*assignments, *args), before, reads, writes)
+        if upstream and len(upstream) == _substituted_stages(node):
+            self.commands[first + len(upstream)] = command._replace(upstream=upstream)
         if not args:
             return ([state], [state]) if not node.redirections else ([agreed], [agreed])
         return self._after(command, agreed, sure=not node.redirections)
@@ -154,9 +166,14 @@ class Flow:
         reads: tuple[Arg, ...] = (),
         writes: tuple[tuple[Arg, bool], ...] = (),
     ) -> Command:
-        inner = self._nesting > 0
-        command = Command(subject, unwrap(argv), state.get("PWD"), reads, writes, inner=inner)
+        inner, layers = self._nesting > 0, unwrap(argv)
+        if halves := split_find(layers[-1].argv):
+            layers.append(layers[-1]._replace(argv=halves[0]))
+        command = Command(subject, layers, state.get("PWD"), reads, writes, (), self._fed, inner)
         self.commands.append(command)
+        if halves:
+            reader = Command(subject, [Layer(halves[1], ())], command.cwd, inner=inner)
+            self.commands.append(reader._replace(upstream=(command,)))
         argv = command.argv
         if argv and (argv[0].value is None or argv[0].value in _RESERVED):
             self.doubts.append(f"what `{subject[:60]}` makes the shell run is not known")
@@ -205,6 +222,19 @@ def _is_piped(stage: Node, *, last: bool) -> bool:
         return False
     harmless = r"2>/dev/null|2>&1|1?>.*" if last else "2>/dev/null"
     return all(re.fullmatch(harmless, text) for text in stage.redirections)
+
+
+def _substituted_stages(node: Simple) -> int:
+    """The length of the simple pipeline whose output ends the command, as in `wc $(ls)`, or 0."""
+    last, script = node.words[-1] if node.words else None, node.substitutions[0]
+    if not last or last.pieces[1:] or node.substitutions[1:] or node.assignments:
+        return 0
+    if not re.match(r"\$\((?!\()", last.source) or not isinstance(script, Sequence):
+        return 0
+    steps = [step for _, step in script.steps]
+    stages = steps[0].stages if len(steps) == 1 and isinstance(steps[0], Pipeline) else steps
+    plain = len(steps) == 1 and all(_is_piped(stage, last=False) for stage in stages)
+    return len(stages) if plain else 0
 
 
 def _set(state: State, name: str, value: str | None) -> State:

@@ -2,18 +2,20 @@
 
 import os
 import re
-from glob import glob
 from pathlib import Path
 
+from agent_tui.permissions.shell import repository
 from agent_tui.permissions.shell.effects import HERE, UNKNOWN_PROGRAM, Effects, Listing, Usage
 from agent_tui.permissions.shell.expansion import Arg
 from agent_tui.permissions.shell.wrappers import Argv
 
 _QUIET_GLOBALS = ("--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs")
+_QUIET_SETTING = re.compile(r"core\.pager=(cat)?|(color\.\w+|core\.quote[pP]ath)=\w+")
 _VALUED_GLOBALS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _UNSAFE = (
     "* --text --exclude? --output> --ext-diff! --textconv! --filters! --show-signature! --help!"
-    " --submodule! --stdin! --pathspec-from-file! --line-prefix! --alternate-refs! "
+    " --submodule! --stdin! --pathspec-from-file! --line-prefix! --alternate-refs!"
+    " --remerge-diff! --diff-merges! "
 )
 _HISTORY = _UNSAFE + "O< S?G?L? --no-index"
 _FILTERS = (
@@ -24,7 +26,10 @@ _READERS = {
     **dict.fromkeys(("log", "show", "diff", "shortlog", "rev-list", "whatchanged"), _HISTORY),
     **dict.fromkeys(("rev-parse", "merge-base", "ls-tree", "show-ref", "for-each-ref"), _UNSAFE),
     **dict.fromkeys(("name-rev", "check-ignore", "count-objects", "cherry", "version"), _UNSAFE),
+    **dict.fromkeys(("check-attr", "show-branch"), _UNSAFE),
+    "diff-tree": _HISTORY,
     "cat-file": "pste",
+    "symbolic-ref": "q --quiet --short",
     "status": _UNSAFE + "u? v! --verbose!",
     "describe": _UNSAFE,
     "ls-files": _UNSAFE + "x:X! --exclude-from! --exclude-per-directory!",
@@ -56,12 +61,10 @@ _DESTRUCTIVE = re.compile(
     r"|restore (?!.*--staged)|restore .*--worktree|branch .* -[a-z]*D|stash +(drop|clear)"
     r"|reflog +(expire|delete)|worktree +remove .*(-f|--force)"
 )
-# Settings in a repository that make a read run a program, or look elsewhere.
-_ACTIVE_CONFIG = re.compile(
-    rb"(?im)(?<![\w.-])(?:(?:fsmonitor|external|textconv|command|clean|smudge|process|program"
-    rb"|worktree|partialclone)[ \t]*=(?![ \t]*(?:true|false|git-lfs [\w %-]*)[ \t]*$)"
-    rb"|promisor)|\[include"
-)
+_MERGE_BASE = re.compile(r'"?\$\(git merge-base( \w[\w./@^~-]*)+\)(\.{2,3}\w[\w./-]*)?"?')
+_TAKES_NO_VALUE = re.compile(r"--.*=.*|-U?\d+|-[pwb]|--(cached|staged|patch|stat|follow)")
+# How our own queries start, so that two ways of running a program do not rest on `inspect` alone.
+_INERT_GIT = ("git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null")
 
 
 def split(argv: Argv) -> tuple[Argv, Argv]:
@@ -77,6 +80,8 @@ def describe(argv: Argv, cwd: str | None) -> Effects:
     if [arg.value for arg in argv[1:]] == ["--version"]:
         return Effects()
     name = (rest[0].value or "") if rest else ""
+    computed = [arg for arg in rest if _MERGE_BASE.fullmatch(arg.source)]
+    rest = tuple(Arg("HEAD", "") if arg in computed else arg for arg in rest)  # some commit
     usage = Usage(rest, _READERS.get(name, "*"))
     effects = usage.effects
     if name not in _READERS or not _only_reads(name, usage):
@@ -91,18 +96,18 @@ def describe(argv: Argv, cwd: str | None) -> Effects:
         effects.object("its folder is not known")
         effects.shows = Listing(None, "/", "/") if shows else None
         return effects
-    root, problem = _repository(folder)
+    root, problem = repository.inspect(folder)
     if problem:
         effects.object(problem)
     _touch_operands(name, usage, folder, root)
+    # A query repeats the command's words, so it is made only if they do nothing but read.
+    query = _query(name, rest, folder) if effects.read_only and not computed else None
     if root and shows:
-        exact = not effects.objection and not usage.has("--diff-filter")
-        query = _query(name, rest) if exact else None
         effects.shows = Listing(query, folder, root)
-    if name == "ls-files" and folder == cwd and all(o == "-z" for o, _ in usage.options):
-        effects.prints_names = all(arg.value for arg in rest)
-        query = ("git", "ls-files", "-z", *(str(arg.value) for arg in rest[1:]))
-        effects.names = Listing(query, folder, folder)
+    options = {option for option, _ in usage.options} - {"-z", "--cached", "--staged"}
+    lists_changes = (name, *options) == ("diff", "--name-only") and root == os.path.realpath(folder)
+    if not own and (lists_changes or (name == "ls-files" and not options)):
+        effects.prints_names, effects.names = True, Listing(query, folder, folder)
     return effects
 
 
@@ -113,6 +118,8 @@ def _only_reads(name: str, usage: Usage) -> bool:
     if name in ("branch", "tag"):
         listing = "-l --list --contains --no-contains --merged --no-merged"
         return not operands or usage.has(listing)
+    if name == "symbolic-ref":
+        return len(operands) == 1
     if name == "config":
         one_key = len(operands) == 1 and "." in (operands[0] or "")
         return one_key or usage.has("-l --list --get --get-all --get-regexp")
@@ -126,41 +133,11 @@ def _folder(own: Argv, cwd: str | None, effects: Effects) -> str | None:
         if word == "-C" and words:
             path = words.pop(0)
             cwd = None if path is None or cwd is None else os.path.join(cwd, path)
+        elif word == "-c" and words and _QUIET_SETTING.fullmatch(words[0] or ""):
+            del words[0]
         elif word not in _QUIET_GLOBALS:
             effects.object(f"its option {word} can make it run another program")
     return cwd
-
-
-def _repository(folder: str) -> tuple[str | None, str]:
-    """The root of the work tree, and what in the repository could run a program."""
-    start = Path(os.path.realpath(folder))
-    for root in (start, *start.parents):
-        store = root / ".git"
-        if os.path.isfile(store):
-            store = root / os.fsdecode(_bytes(store).removeprefix(b"gitdir:").strip())
-        if os.path.exists(store / "HEAD"):
-            shared = store / os.fsdecode(_bytes(store / "commondir").strip())
-            modules = glob("modules/*/config", root_dir=shared)
-            configs = [store / "config.worktree", *(shared / n for n in ("config", *modules))]
-            text = b"\n".join(map(_bytes, configs))
-            moved = re.findall(rb"(?i)hookspath\s*=\s*(.*\S)", text)
-            hooks = [shared / "hooks", *(root / os.fsdecode(path) for path in moved)]
-            # A submodule's `worktree` only points back into this one.
-            if _ACTIVE_CONFIG.search(re.sub(rb"worktree = \.\./\.\./\.\./.*", b"", text)):
-                return str(root), "this repository's git config can make it run a program"
-            if any(os.path.exists(path / "post-index-change") for path in hooks):
-                return str(root), "this repository has a hook that it can run"
-            return str(root), ""
-        if os.path.exists(root / "HEAD") and not os.path.isdir(root / "HEAD"):
-            return str(root), "this folder may be a bare repository, with a config of its own"
-    return None, ""
-
-
-def _bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes().replace(b"\0", b"") if path.is_file() else b""
-    except OSError:
-        return b""
 
 
 def _touch_operands(name: str, usage: Usage, folder: str, root: str | None) -> None:
@@ -196,20 +173,35 @@ def _shows_content(name: str, usage: Usage) -> bool:
     return patch or name == "grep" or (name in ("diff", "show") and not usage.has(_SUMMARY))
 
 
-def _query(name: str, argv: Argv) -> tuple[str, ...] | None:
+def _query(name: str, argv: Argv, folder: str) -> tuple[str, ...] | None:
     """The same command, made to print only the names of the files that it would show."""
-    words = [str(arg.value) for arg in argv[1:] if arg.value != "--graph"]
-    if None in (arg.value for arg in argv):
+    if name not in ("ls-files", "grep", "diff", "show", "log") or None in (a.value for a in argv):
         return None
+    words = [str(arg.value) for arg in argv[1:]]
+    if name == "ls-files":
+        return (*_INERT_GIT, name, "-z", *words)
     if name == "grep":
-        return ("git", "grep", "-l", "-z", "--full-name", *words)
+        return (*_INERT_GIT, name, "-l", "-z", "--full-name", *words)
+    if name == "diff" and words[:1] == ["--check"]:
+        del words[0]
+    end = words.index("--") if "--" in words else _first_path(words, folder)
     # A hash may name a file's content, which has no path to judge. The query then fails.
-    words = [_HASH.sub(r"\g<0>^{commit}", word) for word in words]
-    end = words.index("--") if "--" in words else len(words)
-    revisions, paths = words[:end], words[end:]
-    operands = [word for word in revisions if not word.startswith("-")]
-    if name not in ("diff", "show", "log") or any(":" in word[1:] for word in operands):
+    revisions = [_HASH.sub(r"\g<0>^{commit}", word) for word in words[:end] if word != "--graph"]
+    blobs = any(":" in word[1:] for word in revisions if not word.startswith("-"))
+    filtered = any(word.startswith("--diff-filter") for word in words)  # it depends on renames
+    if blobs or filtered:
         return None
     names = ["--name-only", "--no-renames", "--no-relative", "-z", "--format="]
     names.append("--ignore-submodules")  # their config is not ours to run
-    return ("git", name, *revisions, *names, *paths)
+    return (*_INERT_GIT, name, *revisions, *names, *words[end:])
+
+
+def _first_path(words: list[str], folder: str) -> int:
+    """Git takes no option after a path, so ours go before it."""
+    start = max((i + 1 for i, word in enumerate(words) if word.startswith("-")), default=0)
+    if start and not _TAKES_NO_VALUE.fullmatch(words[start - 1]):
+        start += 1
+    for index in range(start, len(words)):
+        if os.path.lexists(os.path.join(folder, words[index])):
+            return index
+    return len(words)

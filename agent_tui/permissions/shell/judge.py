@@ -73,7 +73,7 @@ class ShellJudge:
         self._files = files
         self._rules = files.rules
         self._redefined = access.redefined
-        self._touches = TouchJudge(files, sandboxed=access.sandboxed)
+        self._touches = TouchJudge(files, access)
         self._touched: list[tuple[Command, Touch]] = []
         self._moved: list[tuple[Command, str]] = []
         self.read_only = True
@@ -194,8 +194,9 @@ class ShellJudge:
         broad = effects.objection == UNKNOWN_PROGRAM and not effects.touches
         broad = broad and not effects.destructive and not effects.needs_exact_rule
         text = _as_written(argv)
-        # `rm $x` means what the rest of its line makes it mean, so only that line is proposed.
-        exact = "" if re.search(r"[$`]", text) else exact_rule(text)
+        # `rm $x` and `python -` mean what the rest of the line makes them, so that is proposed.
+        open_ended = re.search(r"[$`]", text) or (command.fed and not effects.edits)
+        exact = "" if open_ended else exact_rule(text)
         suggestion = (broad and prefix_rule(argv)) or exact
         return asked(command.subject, effects.objection or "it changes files", suggestion)
 

@@ -54,7 +54,11 @@ _SIMPLE: dict[str, tuple[Kind, str]] = {
     ),
     "readlink": ("list", "*"),
     "realpath": ("list", "*"),
-    "tree": ("list", "adfFhipsCDgunrtvJ L:I:P: --dirsfirst --gitignore --noreport --prune --du"),
+    "tree": (
+        "list",
+        "adfFhipsCDgunrtvJ L:I:P: --dirsfirst --gitignore --noreport --prune --du"
+        " --charset: --filelimit:",
+    ),
 }
 _LISTS_HERE = ("ls", "du", "tree")
 _VIEWERS = ("less", "more", "bat", "zcat", "source", ".")  # they read, and may do more
@@ -65,11 +69,15 @@ _REPORTS = {
     "hostname": r"(-[fsiI])?",
     "df": r"(-[hkmiTP]+ ?)*[\w./]*",
     "ps": r"(([auxwf]+|-[eAfauxwl]+|-[pou] [\w,%=]+|--sort[= ][\w%,+-]+)( |$))*",
+    "pgrep": r"(-[aflx]+ )*\w\S*",
+    "lsof": r"(-[nPt]+ )*-[nPt]*i ?(tcp|TCP)?:\d+",
+    "xargs": "",
     "command": r"-[vV]( \S+)+",
     "set": r"([-+][eux]*(o (pipefail|errexit|nounset)|[eux])( |$))+",
     **dict.fromkeys(("python", "python3", "pip", "pip3"), "--version|-V"),
     **dict.fromkeys(("node", "ruby", "npm"), "--version|-v"),
-    **dict.fromkeys(("gcc", "clang", "make", "bash", "uv", "java"), "--version"),
+    **dict.fromkeys(("gcc", "clang", "make", "bash", "uv", "docker"), "--version"),
+    "java": "--?version",
 }
 _DESTRUCTIVE = re.compile(
     r"(shred|dd|mkfs\S*|wipefs|kill|pkill|killall|reboot|shutdown|dropdb)( |$)"
@@ -85,6 +93,8 @@ def describe(argv: Argv, cwd: str | None) -> Effects:
     program = program_of(argv)
     name = os.path.basename(program)
     effects = _describe(name, argv, cwd)
+    if effects.read_only and not effects.touches:  # `echo ../*` is a listing too
+        effects.touch("list", [arg for arg in argv if arg.globbed])
     if name != program:  # we guess at its files, for the deny rules' sake
         effects.object(f"{program} is not a program that we know")
     return effects

@@ -1,6 +1,7 @@
 """Programs that go through whole folders."""
 
 import re
+from itertools import pairwise
 
 from agent_tui.permissions.shell.effects import HERE, Effects, Listing, Touch, Usage
 from agent_tui.permissions.shell.expansion import Arg
@@ -15,7 +16,7 @@ _SHARED = (
 _GREP = (
     "abcEFGhHiIlLnoPqrRsTUvwxzZ0123456789 --recursive --dereference-recursive --extended-regexp"
     " --perl-regexp --color? --colour? --context? --include: --exclude: --exclude-dir:"
-    " --binary-files:" + _SHARED
+    " --binary-files: --no-group-separator" + _SHARED
 )
 _RG_FILTERS = (
     "-g --glob --iglob -t --type -T --type-not -d --max-depth -u -. --hidden --no-ignore"
@@ -26,6 +27,7 @@ _RG = (
     " --hidden --no-ignore --no-ignore-vcs --unrestricted --follow --files --type-list --json"
     " --smart-case --case-sensitive --multiline --multiline-dotall --pcre2 --heading --no-heading"
     " --no-line-number --column --vimgrep --count-matches --stats --trim --replace: --color:"
+    " --passthru"
     " --context: --max-columns: --max-columns-preview --max-filesize: --sort: --sortr:" + _SHARED
 )
 _FIND_FLAG = re.compile(
@@ -36,6 +38,7 @@ _FIND_TEST = re.compile(
     r"-(i?(name|path|wholename|regex|lname)|x?type|m(ax|in)depth|[acm](time|min|newer)|size|perm"
     r"|newer\w{0,2}|user|group|[ug]id|links|inum|samefile|regextype|printf)"
 )
+_Term = tuple[str, str | None]  # a word of find's expression, and a test's value
 
 
 def _known(values: list[str | None]) -> tuple[str, ...]:
@@ -43,7 +46,7 @@ def _known(values: list[str | None]) -> tuple[str, ...]:
 
 
 def _lists_files(usage: Usage) -> bool:
-    plain = "-l -r -R -i -E -F -w -e -g -t -I -0 -Z --files --include --exclude --exclude-dir"
+    plain = "-l -n -r -R -i -E -F -w -e -g -t -I -0 -Z --files --include --exclude --exclude-dir"
     return usage.has("-l --files") and all(name in plain.split() for name, _ in usage.options)
 
 
@@ -56,10 +59,11 @@ def grep(argv: Argv) -> Effects:
         effects.touch("read", usage.operands)
         return effects
     wanted, unwanted = usage.values("--include"), usage.values("--exclude")
-    skips = tuple(f"{name}/" for name in _known(usage.values("--exclude-dir")))
+    folders = _known(usage.values("--exclude-dir"))
+    skips = tuple(f"{name}/" for name in folders if "/" not in name)
     # Given both, grep goes by their order; we then assume that it opens everything.
     only = _known(wanted) if all(wanted) and not unwanted else ()
-    skips += () if wanted else _known(unwanted)
+    skips += () if wanted else tuple(name for name in _known(unwanted) if "/" not in name)
     effects.touches += [Touch("search", a, follows, only, skips) for a in usage.operands or [HERE]]
     effects.prints_names = _lists_files(usage)
     return effects
@@ -107,13 +111,12 @@ def find(argv: Argv) -> Effects:
     words = [arg.value for arg in rest]
     if any(arg.value is None for arg in roots) or not all(arg.single for arg in rest):
         effects.object("its arguments could hold any action")
-    names: list[str | None] = []
+    terms: list[_Term] = []
     while rest:
         word = rest.pop(0).value or ""
-        if _FIND_TEST.fullmatch(word) and rest:
-            value = rest.pop(0).value
-            names += [value] if word == "-name" else []
-        elif not _FIND_FLAG.fullmatch(word):
+        tests = bool(rest and _FIND_TEST.fullmatch(word))
+        terms.append((word, rest.pop(0).value if tests else None))
+        if not tests and not _FIND_FLAG.fullmatch(word):
             effects.object(f"its action {word} is not known to be read-only")
             if word.startswith(("-fprint", "-fls")):
                 effects.touch("replace", rest[:1])
@@ -123,17 +126,26 @@ def find(argv: Argv) -> Effects:
     )
     effects.destructive = "-delete" in words
     effects.prints_names = not {"-printf", "-ls"} & set(words)
-    only = _name_filter(words, names)
-    effects.touches += [Touch("list", root, only=only) for root in roots or [HERE]]
+    for root in roots or [HERE]:
+        effects.touches.append(Touch("list", root, False, *_filters(terms, root.value)))
     if effects.destructive:
         effects.touch("write", roots or [HERE])
     return effects
 
 
-def _name_filter(words: list[str | None], names: list[str | None]) -> tuple[str, ...]:
-    """Patterns of which every name that find prints matches one, in the plainest cases."""
-    text = " ".join(word if word and word[0] in "-!()," else "x" for word in words)
-    one_name = r"(-(type|m..depth) x )*(-name x|\( -name x( -o -name x)* \))"
-    plain = re.fullmatch(rf"{one_name}( (-not |! )?-(type|i?path|name) x)*( -print0?)?", text)
-    either = re.fullmatch(r"(-type x )?-name x( -o -name x)*", text)
-    return _known(names) if (plain or either) and all(names) else ()
+def _filters(terms: list[_Term], root: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names that find can print, and the folders that it leaves out, in the plainest cases."""
+    shape = " ".join(word for word, _ in terms).replace("-iname", "-name").replace("!", "-not")
+    names = [value for word, value in terms if word in ("-name", "-iname")]
+    only = _known(names) if all(names) else ()
+    if re.fullmatch(r"(-type )?-name( -o -name)+", shape):
+        return only, ()
+    shape = re.sub(r"\( -name( -o -name)* \)", "-name", shape)
+    if re.search(r"[(,]|-or?\b|-print0? |-not -not", shape):  # not all of its tests must hold
+        return (), ()
+    skips: list[str] = []
+    for (before, _), (word, value) in pairwise(terms):
+        folder = re.fullmatch(r"(\*|\.)/([\w.-]+/)\*", value or "")
+        if folder and before in ("!", "-not") and word == "-path":
+            skips += [folder[2]] if folder[1] == "*" else [f"/{folder[2]}"] if root == "." else []
+    return only if re.search(r"(?<!-not )-name", shape) else (), tuple(skips)

@@ -11,10 +11,13 @@ _NAME = re.compile(r"[\w./@+][\w./:@+=-]*")
 _OPEN_ENDED = {*RUNNERS, "eval", "trap", "curl", "wget", "ssh", "scp", "rsync", "nc", "xargs"}
 _OPEN_ENDED |= {"tar", "zip", "unzip", "psql", "mysql", "sqlite3", "vim", "open", "patch", "alias"}
 _OPEN_ENDED |= {"export", "declare", "local", "set", "unset", "shopt", "hash", "dd", "osascript"}
+_OPEN_ENDED |= {"mise", "asdf", "direnv", "nix", "nix-shell", "tmux", "screen", "parallel", "gdb"}
+_OPEN_ENDED |= {"java", "pwsh", "redis-cli", "mongosh", "ansible", "ps", "date", "printenv"}
 # The next word names what runs.
 _LAUNCHER = re.compile(
-    rf"python[\d.]*( -m)?|node|ruby|perl|php|lua|Rscript|tsx|ts-node|source|\.|{'|'.join(SHELLS)}"
-    r"|npx|bunx|uvx|(uv|poetry|pdm|pipenv|hatch|pipx|conda|pixi|deno|go) run|bundle exec"
+    rf"(i?python|pypy)[\d.]*( -m)?|node(js)?|ruby|perl|php|lua|julia|Rscript|{'|'.join(SHELLS)}"
+    r"|tsx|ts-node|source|\.|npx|bunx|uvx"
+    r"|(uv|poetry|pdm|pipenv|hatch|pipx|conda|pixi|deno|go) run|bundle exec"
     r"|(npm|pnpm|yarn|bun) (run|run-script|exec|dlx|x)|uv tool run"
 )
 # The next word is a subcommand.
@@ -23,12 +26,15 @@ _SUITE = re.compile(
     r"|pixi|bundle|gem|docker|podman|docker-compose|kubectl|helm|terraform|gh|aws|gcloud|az|brew"
     r"|apt|apt-get|dotnet|mvn|gradle|gradlew|swift|rake|rails|mix|composer|systemctl|ruff|rustup"
     r"|(gh|aws|gcloud|az) \S+|docker (compose|image|container|volume|system)|uv (pip|tool)"
-    r"|git (stash|remote|worktree|submodule|bisect)"
+    r"|git (stash|checkout|switch)"
 )
-_RUNS_ANYTHING = re.compile(
-    r"(docker|podman|kubectl|docker compose|docker-compose) (run|exec)|gh api \S+"
-    r"|git (config|submodule foreach|bisect run)|deno eval"
+# With other arguments these install or run anything, or lose work.
+_TOO_WIDE = re.compile(
+    r"(docker|podman|kubectl|docker compose|docker-compose) (run|exec)|gh api \S+|deno eval"
+    r"|.* (install|add|i)(?<!git add)|go get|git (?!(add|commit|mv|merge|cherry-pick|revert|stash"
+    r"|stash (push|pop|apply)|checkout( -b)?|switch( -c)?)$).*"
 )
+_SUBCOMMAND_OPTION = re.compile(r".*python[\d.]* -m|git checkout -b|git switch -c")
 
 
 def exact_rule(text: str) -> str:
@@ -44,7 +50,8 @@ def prefix_rule(argv: Argv) -> str:
     stem = ""  # the words since the last launcher
     for arg in argv:
         word = arg.source
-        if arg.value != word or not (_NAME.fullmatch(word) or (word == "-m" and "python" in stem)):
+        named = _NAME.fullmatch(word) or _SUBCOMMAND_OPTION.fullmatch(f"{stem} {word}")
+        if arg.value != word or not named:
             return ""
         words.append(word)
         if arg.assigns:
@@ -52,7 +59,7 @@ def prefix_rule(argv: Argv) -> str:
         if word != "-m" and _LAUNCHER.fullmatch(stem):
             stem = ""
         stem = f"{stem} {word}" if stem else os.path.basename(word)
-        if stem in _OPEN_ENDED or _RUNS_ANYTHING.fullmatch(stem):
+        if stem in _OPEN_ENDED or _TOO_WIDE.fullmatch(stem):
             return ""
         if not (_LAUNCHER.fullmatch(stem) or _SUITE.fullmatch(stem)):
             return f"Bash({' '.join(words)} *)"

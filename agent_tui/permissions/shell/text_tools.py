@@ -24,6 +24,8 @@ _SED_COMMAND = re.compile(
 )
 _AWK_ESCAPES = re.compile(r"system|getline|ARG[VC]|ENVIRON|SYMTAB|extension|@|\\\n")
 _AWK_REDIRECTION = re.compile(r">(?!=)|(?<!\|)\|(?!\|)")
+# A print statement that is not plainly over before any `>` or `|` outside its strings.
+_AWK_OPEN_PRINT = re.compile(r'print(?!(?:"(?:\\.|[^"\\])*+"|[^"/>|;}#])*+[;}])')
 
 
 def _only_prints(script: str) -> bool:
@@ -55,8 +57,9 @@ def awk(argv: Argv) -> Effects:
     if usage.operands and list(argv[-len(usage.operands) :]) != usage.operands:
         usage.effects.object("it has options after its program")
     for program in usage.take_program(""):
-        printing = (program or "").partition("print")[2]
-        if program is None or _AWK_ESCAPES.search(program) or _AWK_REDIRECTION.search(printing):
+        printing = _AWK_OPEN_PRINT.search(program or "")
+        redirects = printing and _AWK_REDIRECTION.search(printing.string, printing.end())
+        if program is None or _AWK_ESCAPES.search(program) or redirects:
             usage.effects.object("its program may write a file or run a command")
     usage.effects.touch("read", usage.operands)
     return usage.effects

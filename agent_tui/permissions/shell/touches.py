@@ -4,32 +4,34 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from functools import cache
+from fnmatch import fnmatchcase, translate
+from functools import cache, lru_cache
 
+from agent_tui.permissions.access import Access
 from agent_tui.permissions.files import FileJudge
 from agent_tui.permissions.path_patterns import PathPatterns
 from agent_tui.permissions.places import Place, within
-from agent_tui.permissions.rulings import Ruling, asked, guarded, ruled
+from agent_tui.permissions.rulings import Ruling, allowed, asked, guarded, ruled
 from agent_tui.permissions.shell.effects import WRITES, Listing, Touch
 from agent_tui.permissions.shell.wrappers import FROM_INPUT
-from agent_tui.permissions.trees import MAX_ENTRIES, entries
+from agent_tui.permissions.trees import entries
 from agent_tui.system.secrets import child_environment
 
+_MAX_ENTRIES = 200_000  # the command itself would take far longer over as many
 _QUERY_SECONDS = 3
 _SOURCES = ("-", "/dev/null", "/dev/stdin", "/dev/zero", "/dev/random", "/dev/urandom")
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr")
-_SPLITS = re.compile(r"""[\s'"\\]|/-""")  # a name that xargs would not pass on as one file
 _LISTED = Touch("read", FROM_INPUT)
 _ADVICE = "name narrower paths, or use the Grep tool, which skips denied files"
 
 
 class TouchJudge:
-    def __init__(self, files: FileJudge, *, sandboxed: bool) -> None:
+    def __init__(self, files: FileJudge, access: Access) -> None:
         self._files = files
         self._places = files.places
-        self._sandboxed = sandboxed
-        self._entries_left = MAX_ENTRIES
+        self._sandboxed = access.sandboxed
+        self._may_query = not access.hypothetical
+        self._entries_left = _MAX_ENTRIES
         self._queries_left = 4
         self.loses_data = False
         self.changed: list[tuple[Touch, str]] = []  # each write, with its real path
@@ -58,7 +60,8 @@ class TouchJudge:
             return
         is_folder = os.path.isdir(place.real)
         # A denied file's name and size are no secret.
-        if (touch.kind != "list" or is_folder) and (objection := self._files.read_objection(place)):
+        opens = touch.kind != "list" or (is_folder and not touch.arg.globbed)
+        if opens and (objection := self._files.read_objection(place)):
             yield objection
             return
         working = self._places.is_working(place, self._files.cwd)
@@ -111,7 +114,8 @@ class TouchJudge:
         name_of = self._places.in_project
 
         def enter(folder: str) -> bool:
-            if _like(f"{os.path.basename(folder)}/", touch.skips):
+            anchored = f"{folder.removeprefix(place.real)}/"
+            if anchored in touch.skips or _like(f"{os.path.basename(folder)}/", touch.skips):
                 return False
             return touch.follows or any(p.reaches_into(name_of(folder)) for p in restrictions)
 
@@ -120,10 +124,13 @@ class TouchJudge:
             for entry in entries(root, enter):
                 self._entries_left -= 1
                 if self._entries_left < 0:
-                    reason = f"it holds more than {MAX_ENTRIES:,} files to check"
+                    reason = f"it holds more than {_MAX_ENTRIES:,} files to check"
                     yield _unchecked(subject, reason, restrictions)
                     return
-                if touch.splits and _named(touch, entry) and _SPLITS.search(entry.path, len(root)):
+                if not _named(touch, entry.name) and not entry.is_symlink():
+                    continue
+                odd = touch.mangled and re.search(touch.mangled, entry.path[len(root) :])
+                if odd and _named(touch, entry.name):
                     yield from self._unknown(_LISTED, covered=False)
                 if not _opens(touch, entry):
                     continue
@@ -144,7 +151,11 @@ class TouchJudge:
     def shown(self, listing: Listing, subject: str) -> Iterator[Ruling]:
         """Objections to the files that git or rg would pick out by itself."""
         restrictions = self._restrictions(writes=False, unhidden=True)  # git keeps copies
-        if not restrictions and not listing.splits:
+        if not restrictions and not listing.mangled:
+            return
+        if listing.argv and not self._may_query:
+            program = listing.argv[0]
+            yield allowed(subject, f"unless a file is off limits: a session asks {program} which")
             return
         self._queries_left -= 1
         safe_path, _ = self._places.program_folders
@@ -161,9 +172,9 @@ class TouchJudge:
                 yield ruled(subject, rule, f"it would show {name}: {_ADVICE}")
                 if rule.decision == "deny":
                     return
-            elif listing.splits and _SPLITS.search(f"/{name}"):
+            elif listing.mangled and re.search(listing.mangled, f"/{name}"):
                 yield from self._unknown(_LISTED, covered=False)
-            elif listing.splits and (os.path.islink(path) or resolve(folder) != folder):
+            elif listing.mangled and (os.path.islink(path) or resolve(folder) != folder):
                 yield from self._followed(path)
 
     def _followed(self, link: str) -> Iterator[Ruling]:
@@ -181,18 +192,24 @@ def _like(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns if "[" not in pattern)
 
 
-def _named(touch: Touch, entry: os.DirEntry[str]) -> bool:
-    """Whether the command's filters let this name through. One that we cannot read does."""
-    plain = touch.only and not any(re.search(r"[\[\\/]", pattern) for pattern in touch.only)
-    return not _like(entry.name, touch.skips) and (not plain or _like(entry.name, touch.only))
+def _named(touch: Touch, name: str) -> bool:
+    """Whether the command's filters could let this name through."""
+    return not _like(name, touch.skips) and bool(_filter(touch.only).match(name))
+
+
+@lru_cache(16)
+def _filter(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """One that we cannot read lets everything through."""
+    plain = not any(re.search(r"[\[\\/]", pattern) for pattern in patterns)
+    return re.compile("|".join(map(translate, patterns)) if plain else "", re.IGNORECASE)
 
 
 def _opens(touch: Touch, entry: os.DirEntry[str]) -> bool:
     if touch.kind == "remove":
         return True
     if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
-        return entry.is_symlink() and touch.follows and not touch.splits
-    return _named(touch, entry) and (touch.follows or not entry.is_symlink())
+        return entry.is_symlink() and touch.follows and not touch.mangled
+    return _named(touch, entry.name) and (touch.follows or not entry.is_symlink())
 
 
 def _run(listing: Listing, path: list[str]) -> set[str] | None:

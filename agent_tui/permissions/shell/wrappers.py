@@ -31,6 +31,9 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
 # No prefix rule allows these.
 DETACHERS = frozenset({"watch", "setsid", "ionice", "flock"})
 RUNNERS = DETACHERS | {*_TRANSPARENT} | {"sudo", "doas", "su", "exec", "chroot", "strace", "find"}
+# They only read, whatever the number of files that they are given.
+NAME_TAKERS = frozenset({"cat", "head", "tail", "wc", "grep", "egrep", "fgrep", "file", "nl"})
+NAME_TAKERS |= {"md5sum", "sha256sum", "ls", "stat", "du"}
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _HARMLESS_EXPORTS = re.compile(
@@ -103,6 +106,20 @@ def _wrapped(program: str, args: Argv) -> Argv:
         if inner[-1].assigns:
             return ()
     return (*inner, FROM_INPUT) if program == "xargs" else tuple(inner)
+
+
+def split_find(argv: Argv) -> tuple[Argv, Argv] | None:
+    """`find ... -exec grep x {} +` as the two commands of a pipeline, if the second only reads."""
+    values = [arg.value for arg in argv] if program_of(argv) == "find" else []
+    if "-exec" not in values or values[-2:] not in (["{}", ";"], ["{}", "+"]):
+        return None
+    start = values.index("-exec")
+    words = values[start + 1 : -2]
+    if not words or words[0] not in NAME_TAKERS:
+        return None
+    if any(word is None or "{}" in word or word == ";" for word in words):
+        return None
+    return argv[:start], (*argv[start + 1 : -2], FROM_INPUT)
 
 
 def inner_commands(argv: Argv) -> Iterator[Argv]:
