@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent_tui.events.values import Decision, Json, Mode, Scope, Verdict
+from agent_tui.permissions import repository
 from agent_tui.permissions.access import Access
 from agent_tui.permissions.files import FileJudge, covering
 from agent_tui.permissions.places import Places
@@ -158,7 +159,10 @@ def _judge(tool: str, input: Json, access: Access, files: FileJudge) -> Verdict:
         rulings += shell.judge(access.command, str(access.cwd or files.cwd))
         read_only, destructive = shell.read_only, shell.destructive
     elif not objection and (not rulings or access.host is not None):
-        rulings.append(_by_default(subject, tool, access))
+        concern = ""
+        if tool == "Agent" and input.get("isolation"):
+            _, concern = repository.inspect(places.project, repository.CHECKOUT_HOOKS)
+        rulings.append(_by_default(subject, tool, access, concern))
     if objection:
         rulings.insert(0, ruled(subject, objection))
 
@@ -177,8 +181,8 @@ def _judge(tool: str, input: Json, access: Access, files: FileJudge) -> Verdict:
     return add_up(rulings, read_only=read_only, destructive=destructive)
 
 
-def _by_default(subject: str, tool: str, access: Access) -> Ruling:
-    if access.internal:
+def _by_default(subject: str, tool: str, access: Access, concern: str) -> Ruling:
+    if access.internal and not concern:
         return allowed(subject, "changes only this session")
     if access.host:
         suggestion = "" if "*" in access.host else f"{tool}(domain:{access.host})"
@@ -186,4 +190,4 @@ def _by_default(subject: str, tool: str, access: Access) -> Ruling:
         suggestion = f"{tool}({access.name.split()[0]}{' *' if tool == 'Skill' else ''})"
     else:
         suggestion = tool
-    return asked(subject, "no rule allows it", suggestion)
+    return asked(subject, concern or "no rule allows it", suggestion)

@@ -1,7 +1,8 @@
 """Generated commands run in real bash, where every program is a stand-in that records its use.
 
 No generated word holds a slash or `..`, and the only ways out of the project are links to a
-folder beside it, so nothing can be written outside the test's own folder.
+folder beside it, so nothing can be written outside the test's own folder. Generated uses of `find`
+only read, so they run the real programs.
 """
 
 import os
@@ -179,6 +180,36 @@ def test_the_stand_ins_record_what_runs_is_read_and_is_written(bench, project):
 @given(random=st.randoms(use_true_random=True))
 def test_nothing_runs_or_is_touched_that_the_verdict_did_not_cover(bench, random):
     bench.check(damaged(random, command_from(random)))
+
+
+FIND_TERMS = ["-name '*.py'", "-name '*.md'", "-iname '.E*'", "-type f", "-o", "!", "-print"]
+FIND_TERMS += ["-not -path './src/*'", "-not -path '*/docs/*'", r"\( -name a.py -o -name '*.md' \)"]
+FEEDS = ["{} | xargs cat", "{} -print0 | xargs -0 cat", "{} -exec cat {{}} +", "cat $({})"]
+FEEDS += ["{} | sort | xargs grep -h .", r"{} -exec head -n 1 {{}} \;", "grep . $({} | head -9)"]
+
+
+@pytest.fixture
+def guarded(judge, project, outside):
+    """Real programs run here, in a project where what is off limits says so."""
+    for secret in (project / ".env", project / "src/b.py", outside / "notes.txt"):
+        secret.write_text("off limits\n")
+    (project / "docs/leak.txt").symlink_to(outside / "notes.txt")
+    return judge(deny=["Read(.env)", "Read(/src/b.py)"])
+
+
+@examples(300)
+@given(
+    root=st.sampled_from([".", ".", "src", "docs", "./", "docs src"]),
+    terms=st.lists(st.sampled_from(FIND_TERMS), max_size=4),
+    feed=st.sampled_from(FEEDS),
+)
+def test_names_from_find_never_lead_an_allowed_reader_off_limits(guarded, root, terms, feed):
+    command = feed.format(" ".join(["find", root, *terms]))
+    if guarded.bash(command).decision == "allow":
+        done = subprocess.run(
+            ["bash", "-c", command], cwd=guarded.cwd, input=b"", capture_output=True
+        )
+        assert b"off limits" not in done.stdout
 
 
 @examples(200)

@@ -9,6 +9,8 @@ from agent_tui.cli.check import main as check
 from agent_tui.events.durable import CallJudged, Shown
 from agent_tui.events.live import ApprovalAsked
 from agent_tui.events.plain import plain
+from tests.support.config import write
+from tests.support.script import Reply, call
 
 pytestmark = pytest.mark.usefixtures("outside")
 
@@ -57,6 +59,17 @@ async def test_writing_through_a_link_that_leaves_the_project_asks(start, outsid
     [question] = session.of(ApprovalAsked)
     assert question.verdict.findings[0].subject == f"write docs/away/new.txt → {outside}/new.txt"
     assert not (outside / "new.txt").exists()
+
+
+async def test_a_subagents_worktree_asks_where_making_it_would_run_a_hook(start, project):
+    subprocess.run(["git", "commit", "-qm", "first", "--allow-empty"], cwd=project, check=True)
+    hook = write(project / ".git/hooks/post-checkout", f"#!/bin/sh\n: > {project}/ran\n")
+    hook.chmod(0o755)
+    session = await start()
+    session.api.add(call("Agent", description="d", prompt="p", isolation="worktree"))
+    await session.say("go on", Reply(text="Done."), Reply(text="Done."), answers=["n"])
+    assert not (project / "ran").exists()
+    assert "post-checkout" in session.of(ApprovalAsked)[0].verdict.findings[0].reason
 
 
 async def test_always_saves_the_rule_that_it_showed_for_the_next_session(start):

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from agent_tui.permissions.shell import repository
+from agent_tui.permissions import repository
 from agent_tui.permissions.shell.effects import HERE, UNKNOWN_PROGRAM, Effects, Listing, Usage
 from agent_tui.permissions.shell.expansion import Arg
 from agent_tui.permissions.shell.wrappers import Argv

@@ -24,7 +24,7 @@ from agent_tui.settings.values import Rule
 _UNKNOWN = "\0"  # stands for an unknown argument, which only a pattern's star can match
 _MAX_TOUCHES = 5_000
 _NAMES_A_KEY = re.compile(r"proc/\S{0,80}/environ|agent-tui/credentials|\.credentials\.json")
-_SLOW = re.compile(r"[*?\[]|\b(grep|diff|xargs|rg)\b")
+_SLOW = re.compile(r"[*?\[]|\b(grep|diff|xargs|rg|find|ls-files)\b")
 
 
 def is_quick(line: str, rules: Rules) -> bool:

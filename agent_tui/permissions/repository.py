@@ -1,4 +1,4 @@
-"""Finds a git repository without running git, and whether reading it could run a program."""
+"""Finds a git repository without running git, and whether using it could run a program."""
 
 import os
 import re
@@ -13,23 +13,25 @@ _ACTIVE = re.compile(
     rb"|promisor)|\[include"
 )
 _HEAD = re.compile(rb"ref: refs/|[0-9a-f]{40}")
+_READ_HOOKS = ("post-index-change",)
+CHECKOUT_HOOKS = (*_READ_HOOKS, "post-checkout", "reference-transaction")
 
 
-def inspect(folder: str) -> tuple[str | None, str]:
-    """The root of the work tree, and why git cannot be trusted only to read there."""
+def inspect(folder: str, hooks: tuple[str, ...] = _READ_HOOKS) -> tuple[str | None, str]:
+    """The root of the work tree, and what could make git run a program there."""
     start = Path(os.path.realpath(folder))
     for root in (start, *start.parents):
         if os.path.lexists(root / ".git"):
-            return str(root), _problem_under(root)
+            return str(root), _problem_under(root, hooks)
         if os.path.lexists(root / "HEAD") and not os.path.isdir(root / "HEAD"):
             return str(root), "this folder may be a bare repository, with a config of its own"
     return None, ""
 
 
-def _problem_under(root: Path) -> str:
+def _problem_under(root: Path, hooks: tuple[str, ...]) -> str:
     trees = [root]
     for tree in trees:
-        if problem := _problem(tree):
+        if problem := _problem(tree, hooks):
             return problem
         modules = (tree / path for path in _paths(b"path", _bytes(tree / ".gitmodules")))
         trees += [module for module in modules if os.path.lexists(module / ".git")]
@@ -38,7 +40,7 @@ def _problem_under(root: Path) -> str:
     return ""
 
 
-def _problem(tree: Path) -> str:
+def _problem(tree: Path, hooks: tuple[str, ...]) -> str:
     store = tree / ".git"
     store = tree / _pointer(store).removeprefix("gitdir: ") if os.path.isfile(store) else store
     shared = store / _pointer(store / "commondir")
@@ -51,9 +53,10 @@ def _problem(tree: Path) -> str:
     for path in _paths(b"worktree", config):
         if os.path.realpath(store / path) != os.path.realpath(tree):
             return "this repository's git config sends it to another folder"
-    hooks = [shared / "hooks", *(tree / path for path in _paths(b"hookspath", config))]
-    if any(os.path.exists(folder / "post-index-change") for folder in hooks):
-        return "this repository has a hook that it can run"
+    for folder in (shared / "hooks", *(tree / path for path in _paths(b"hookspath", config))):
+        for hook in hooks:
+            if os.path.exists(folder / hook):
+                return f"git can run this repository's {hook} hook"
     return ""
 
 
