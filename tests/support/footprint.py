@@ -12,7 +12,7 @@ def times_the_traffic(folder, api):
     ended = (event for event in read_events(folder)[0] if isinstance(event, RequestEnded))
     received = sum(len(data) for event in ended for _, data in read_response(folder, event.span))
     parts = set()
-    for body in api.bodies:
+    for body in (request.body for request in api.of_kind("main")):  # one in memory at a time
         blocks = [block for message in body["messages"] for block in message["content"]]
         for part in (*body.get("tools", ()), *body.get("system", ()), *blocks):
             parts.add(json.dumps({k: v for k, v in part.items() if k != "cache_control"}))
