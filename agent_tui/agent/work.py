@@ -48,7 +48,8 @@ class Work:
     def recall(self) -> None:
         if texts := self._waiting():
             self._items = deque(item for item in self._items if not item.text)
-            self._sink(Returned("\n".join(texts)))
+            # Commands go last, or the messages after one would be sent as its arguments.
+            self._sink(Returned("\n".join(sorted(texts, key=lambda text: text[0] in "!/"))))
             self._show_queue()
 
     def interrupt(self) -> None:

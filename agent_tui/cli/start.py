@@ -11,7 +11,7 @@ from agent_tui.session.log import SessionError
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings, SettingsError
 from agent_tui.system.controls import clean
-from agent_tui.system.imports import tune_process
+from agent_tui.system.imports import begin_import, tune_process
 from agent_tui.system.text import well_formed
 
 FAILED, BAD_USAGE = 1, 2
@@ -72,6 +72,7 @@ def _session(args: Namespace, settings: Settings) -> Path | None:
 
 
 def _headless(args: Namespace, settings: Settings, parser: ArgumentParser) -> int:
+    begin_import("agent_tui.api.connection")  # the slowest step, so the others run beside it
     resume = _session(args, settings)
     piped = read_piped(is_optional=bool(args.prompt))
     prompt = args.prompt or ""

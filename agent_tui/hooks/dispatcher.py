@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from agent_tui.permissions.policy import Policy
 
 LONGEST_TEXT = 10_000  # characters for the model; the rest goes to a file
+_LOGGED_INPUT, _LOGGED_ITEMS = 1_000, 10  # characters of a string, and items of a list
 _UNMATCHED = ("UserPromptSubmit", "Stop", "TeammateIdle", "TaskCompleted")
 _FORMER_NAMES = {"Agent": "Task", "TaskOutput": "BashOutput", "TaskStop": "KillShell"}
 _NOTHING = Outcome()
@@ -208,7 +209,7 @@ class Hooks:
 
         def report(label: str, output: str) -> None:
             seconds, call = time.monotonic() - started, firing.input.get("tool_use_id", "")
-            input = _abridged(firing.input)
+            input = _abridged(firing.input, _LOGGED_INPUT)
             ran = HookRan(hook.event, handler, hook.source, input, output, label, seconds, call)
             self._log.emit(replace(ran, agent=agent))
 
@@ -225,7 +226,8 @@ class Hooks:
         outcome, label, problem, message = read(
             hook.event, result, firing.input.get("tool_name", "")
         )
-        report(label, _abridged("\n".join(text.strip() for text in result[1:] if text.strip())))
+        said = "\n".join(text.strip() for text in result[1:] if text.strip())
+        report(label, _abridged(said, LONGEST_TEXT))
         if problem:
             name = handler if len(handler) <= 60 else f"{handler[:59]}…"
             notice = f"The {hook.event} hook `{name}` ({hook.source}) {problem[:2000]}"
@@ -263,11 +265,14 @@ def _matches(hook: Hook, value: str) -> bool:
     return bool(pattern.search(value) or pattern.fullmatch(_FORMER_NAMES.get(value, value)))
 
 
-def _abridged(value: Any) -> Any:
+def _abridged(value: Any, limit: int) -> Any:
     """For the log, which would otherwise hold a large file once more for each hook."""
     if isinstance(value, dict):
-        return {key: _abridged(item) for key, item in value.items()}
-    if not isinstance(value, str) or len(value) <= LONGEST_TEXT:
+        return {key: _abridged(item, limit) for key, item in value.items()}
+    if isinstance(value, list):
+        more = [f"[{len(value) - _LOGGED_ITEMS:,} more]"] * (len(value) > _LOGGED_ITEMS)
+        return [*(_abridged(item, limit) for item in value[:_LOGGED_ITEMS]), *more]
+    if not isinstance(value, str) or len(value) <= limit:
         return value
-    half = LONGEST_TEXT // 2
-    return f"{value[:half]}\n[{len(value) - LONGEST_TEXT:,} characters cut]\n{value[-half:]}"
+    half = limit // 2
+    return f"{value[:half]}\n[{len(value) - limit:,} characters cut]\n{value[-half:]}"

@@ -114,5 +114,5 @@ class Sources:
         }
         for flag, document in given.items():
             self.layers.append(layer := Layer(flag, self._cwd).read(document))
-            if layer.warnings:
+            if layer.warnings and flag != "--allowedTools":  # a lost allow rule only asks more
                 raise SettingsError(f"{flag}: {layer.warnings[0].partition(' is skipped: ')[2]}.")

@@ -4,7 +4,7 @@ import asyncio
 import gc
 import importlib
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 # One at a time: imports that run side by side can deadlock on each other's module locks.
 _importer = ThreadPoolExecutor(1, "importer")
@@ -27,10 +27,12 @@ def tune_process(*, lazy: str) -> None:
 async def preload(module: str) -> None:
     """Import `module` on a helper thread, so that a later `import` statement returns at once."""
     if module not in _loaded:
-        await asyncio.wrap_future(
-            _importer.submit(_import_for_good if _tuned else importlib.import_module, module)
-        )
+        await asyncio.wrap_future(begin_import(module))
         _loaded.add(module)
+
+
+def begin_import(module: str) -> Future[object]:
+    return _importer.submit(_import_for_good if _tuned else importlib.import_module, module)
 
 
 def _import_for_good(module: str) -> None:

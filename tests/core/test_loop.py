@@ -291,3 +291,18 @@ async def test_a_message_too_large_for_the_window_is_handed_back(start, api):
     await session.say(text := "word " * 2_000_000 + "end")
     assert "Save it in a file" in ending(session).message
     assert session.of(Returned)[0].text == text and api.requests == []
+
+
+async def test_messages_taken_back_never_follow_a_command(start, api):
+    session = await start()
+    api.add(call("Bash", command="touch x"))
+    session.send(Submit("go"))
+    await session.wait_for(ApprovalAsked)
+    for command in (Submit("!ls"), Submit("rm is the wrong tool"), Recall()):
+        session.send(command)
+    assert (await session.wait_for(Returned)).text == "rm is the wrong tool\n!ls"
+
+
+async def test_a_useless_allow_flag_is_a_warning(start):
+    session = await start(allowed_tools=("Write(src/**)",))
+    assert "Write(src/**)" in (await session.wait_for(Noticed)).text

@@ -56,6 +56,7 @@ _COMMANDS = {
     "tasks": _Entry("listings", "Show the task list"),
     "undo": _Entry("undo", "Take back the last turn and its changes", instant=False),
 }
+_HINTS = {"doctor": "`agent-tui doctor` in a shell", "usage": "/cost"}  # Claude Code's names
 _INVOCATION = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.S)
 
 
@@ -102,7 +103,8 @@ async def _run_skill(agent: "Agent", name: str, args: str, typed: str, data: str
 async def _run(agent: "Agent", name: str, args: str, typed: str, data: str) -> TurnEnded | None:
     if name not in _COMMANDS:
         near = get_close_matches(name, [command.name for command in available(agent)], 1)
-        raise CommandError(f"There is no /{name} here." + "".join(f" Try /{n}." for n in near))
+        hint = _HINTS.get(name) or "".join(f"/{other}" for other in near)
+        raise CommandError(f"There is no /{name} here." + f" Try {hint}." * bool(hint))
     if data:
         agent.workspace.emit(Noticed(f"/{name} takes no piped input, so it is unused.", "warning"))
     module = importlib.import_module(f"{__package__}.{_COMMANDS[name].module}")
