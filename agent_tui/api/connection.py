@@ -1,6 +1,7 @@
 """The one module that uses the SDK. It is slow to import, so the client loads it late."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from typing import Any
@@ -19,6 +20,7 @@ from agent_tui.system import secrets
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 120  # with the SDK's 5, each test run or approval costs a new handshake
 _LINGER_SECONDS = 0.2  # for the response to end after its last event, so the connection is reused
+_HANG_UP_SECONDS = 0.1
 _NO_KEY = "Set ANTHROPIC_API_KEY, or start agent-tui without -p to store a key."
 
 
@@ -50,6 +52,8 @@ class Connection:
         base = self._sdk.base_url.copy_with(userinfo=b"", query=None)
         self.url = f"{str(base).rstrip('/')}/v1/messages"
         self._has_answered = False
+        self._last_ended = float("-inf")
+        self._headers: dict[str, str] = {}
 
     async def stream(
         self, body: bytes, exchange: Exchange, on_chunk: Callable[[bytes], bool]
@@ -65,6 +69,7 @@ class Connection:
                         cast_to=object,
                         stream=True,
                         stream_cls=anthropic.AsyncStream[object],
+                        options={"headers": self._headers},
                     )
                     self._note(stream.response, exchange)
                     async with aclosing(stream.response):
@@ -72,9 +77,12 @@ class Connection:
                             whole = on_chunk(chunk)
                             patience = _LINGER_SECONDS if whole else self._idle_seconds
                             silence.reschedule(clock() + patience)
-            except (TimeoutError, httpx2.TransportError, anthropic.APIConnectionError):
+            except (TimeoutError, httpx2.TransportError, anthropic.APIConnectionError) as error:
+                if not exchange.status:
+                    self._check_for_hang_up(error)
                 if not whole:
                     raise
+        self._last_ended = time.monotonic()
         if "event-stream" not in stream.response.headers.get("content-type", "event-stream"):
             remedy = "Check that ANTHROPIC_BASE_URL points at a Messages API."
             if not whole:
@@ -96,6 +104,14 @@ class Connection:
 
     async def aclose(self) -> None:
         await self._sdk.close()
+
+    def _check_for_hang_up(self, error: Exception) -> None:
+        """llama.cpp offers to keep a connection, then closes it as our next request leaves."""
+        at_once = time.monotonic() - self._last_ended < _HANG_UP_SECONDS
+        if at_once and not self._headers and not isinstance(error, TimeoutError):
+            self._headers = {"connection": "close"}
+            problem = "The server closed the connection, so each request now gets a new one."
+            raise ApiError(problem, kind="passing", retry_after=0.001)
 
     def _note(self, response: httpx2.Response, exchange: Exchange) -> None:
         self._has_answered = True

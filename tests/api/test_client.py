@@ -12,7 +12,7 @@ from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags
 from tests.support import wire
 from tests.support.driver import config, texts
-from tests.support.script import Reply
+from tests.support.script import Reply, call
 
 DONE = Reply(text="Done.")
 FRAGMENT = "A fragment that is long enough to take several deltas."
@@ -174,3 +174,14 @@ async def test_the_key_is_hidden_from_requests_outside_the_conversation(start, a
     await session.agent.host.client.ask(f"Is {key} safe?", model="haiku", purpose="hook")
     assert len(api.requests) == 3
     assert key.encode() not in (session.log.folder / "sent.bin").read_bytes()
+
+
+async def test_a_connection_is_kept_until_the_server_hangs_up_between_requests(
+    start, api, monkeypatch
+):
+    monkeypatch.setattr("agent_tui.api.connection._HANG_UP_SECONDS", 60)
+    listing = call("TaskList")
+    session = await start(settings=config(endpoint={"retry_delay": 60}))
+    await session.say("go", listing, Reply(drop_after=0), listing, DONE)
+    asked = [request.headers["connection"] for request in api.requests]
+    assert asked == ["keep-alive", "keep-alive", "close", "close"]
