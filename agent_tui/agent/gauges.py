@@ -11,6 +11,7 @@ from agent_tui.session.ledger import Ledger
 
 _CACHE_SECONDS = {"5m": 300, "1h": 3600}
 _MOVES_THE_METER = (
+    ev.RequestStarted,
     ev.Replied,
     ev.TurnEnded,
     ev.Compacted,
@@ -34,7 +35,7 @@ class Gauges:
         if isinstance(event, ev.RequestStarted | ev.RequestEnded):
             self.ledger.apply(event)
             self._this_run.apply(event)
-        elif isinstance(event, _MOVES_THE_METER):
+        if isinstance(event, _MOVES_THE_METER):
             self._sink(self.meter())
 
     def meter(self) -> Metered:

@@ -38,11 +38,7 @@ class Connection:
                 default_headers=headers,
                 max_retries=0,  # we retry, so that every attempt is shown and recorded
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                # It parses a stream in C, and joins the events that arrive together.
-                http_client=anthropic.DefaultAioHttpClient(
-                    follow_redirects=False,  # the conversation goes only where the user said
-                    limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
-                ),
+                http_client=_http_client(_KEEP_ALIVE_SECONDS),
             )
         except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError) as error:
             remedy = "Check the credentials and ANTHROPIC_BASE_URL."
@@ -53,7 +49,7 @@ class Connection:
         self.url = f"{str(base).rstrip('/')}/v1/messages"
         self._has_answered = False
         self._last_ended = float("-inf")
-        self._headers: dict[str, str] = {}
+        self._first_sdk = self._sdk
 
     async def stream(
         self, body: bytes, exchange: Exchange, on_chunk: Callable[[bytes], bool]
@@ -69,7 +65,6 @@ class Connection:
                         cast_to=object,
                         stream=True,
                         stream_cls=anthropic.AsyncStream[object],
-                        options={"headers": self._headers},
                     )
                     self._note(stream.response, exchange)
                     async with aclosing(stream.response):
@@ -103,13 +98,14 @@ class Connection:
         return ModelSpec() if self._has_answered else None
 
     async def aclose(self) -> None:
-        await self._sdk.close()
+        for sdk in {self._first_sdk, self._sdk}:
+            await sdk.close()
 
     def _check_for_hang_up(self, error: Exception) -> None:
         """llama.cpp offers to keep a connection, then closes it as our next request leaves."""
         at_once = time.monotonic() - self._last_ended < _HANG_UP_SECONDS
-        if at_once and not self._headers and not isinstance(error, TimeoutError):
-            self._headers = {"connection": "close"}
+        if at_once and self._sdk is self._first_sdk and not isinstance(error, TimeoutError):
+            self._sdk = self._sdk.with_options(http_client=_http_client(0))
             problem = "The server closed the connection, so each request now gets a new one."
             raise ApiError(problem, kind="passing", retry_after=0.001)
 
@@ -153,6 +149,14 @@ class Connection:
             "Check the network, and the address in ANTHROPIC_BASE_URL or the profile.",
             "final" if final else "passing",
         )
+
+
+def _http_client(keep_alive: float) -> httpx2.AsyncClient:
+    """aiohttp parses a stream in C, and joins the events that arrive together."""
+    return anthropic.DefaultAioHttpClient(
+        follow_redirects=False,  # the conversation goes only where the user said
+        limits=httpx2.Limits(keepalive_expiry=keep_alive),
+    )
 
 
 def _sendable(key: str | None) -> str | None:

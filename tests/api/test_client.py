@@ -183,5 +183,5 @@ async def test_a_connection_is_kept_until_the_server_hangs_up_between_requests(
     listing = call("TaskList")
     session = await start(settings=config(endpoint={"retry_delay": 60}))
     await session.say("go", listing, Reply(drop_after=0), listing, DONE)
-    asked = [request.headers["connection"] for request in api.requests]
-    assert asked == ["keep-alive", "keep-alive", "close", "close"]
+    first, *others = (request.port for request in api.requests)
+    assert others[0] == first and len(set(others)) == 3
