@@ -1,5 +1,7 @@
 """A titled box over the main screen."""
 
+from abc import abstractmethod
+
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import ModalScreen
@@ -30,8 +32,8 @@ class Dialog(ModalScreen[bool]):
         super().__init__()
         self._title = title
 
-    def content(self) -> ComposeResult:
-        raise NotImplementedError
+    @abstractmethod
+    def content(self) -> ComposeResult: ...
 
     def compose(self) -> ComposeResult:
         box = Vertical(*self.content())

@@ -1,5 +1,6 @@
 """What an outline is made of."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -103,8 +104,8 @@ class Passage(Node):
     style = ""
 
     @property
-    def text(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def text(self) -> str: ...
 
     def source(self) -> str:
         return self.text

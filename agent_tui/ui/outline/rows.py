@@ -1,5 +1,6 @@
 """A scrolling list with a cursor and mouse selection, which draws only the rows in view."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -50,8 +51,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     def room(self) -> int:
         return max(self.size.height - self.HEADINGS, 1)
 
-    def runs(self, y: int, width: int) -> Sequence[Run]:
-        raise NotImplementedError
+    @abstractmethod
+    def runs(self, y: int, width: int) -> Sequence[Run]: ...
 
     def resize_to(self, count: int) -> None:
         self.count, self.cursor = count, clamp(self.cursor, 0, max(count - 1, 0))

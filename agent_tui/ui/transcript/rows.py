@@ -1,5 +1,6 @@
 """The kinds of row. A row holds what happened, and makes its lines when they are first needed."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
 from agent_tui.events.plain import plain
@@ -37,12 +38,12 @@ class Row:
             self._lines = [Line(), *self.draw()] if self.gap else self.draw()
         return self._lines
 
-    def draw(self) -> Sequence[Line]:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self) -> Sequence[Line]: ...
 
+    @abstractmethod
     def source(self) -> str:
         """What the copy key gives."""
-        raise NotImplementedError
 
     def searchable(self) -> str:
         """Holds every word that the row shows when it is unfolded."""
