@@ -12,6 +12,7 @@ from agent_tui.ui.draw.text import one_line
 
 if TYPE_CHECKING:
     from agent_tui.ui.main import MainScreen
+    from agent_tui.ui.questions.sheet import QuestionScreen
 
 
 def headline(question: Question) -> str:
@@ -26,7 +27,8 @@ class Asking:
     def __init__(self, main: "MainScreen", send: Callable[[Command], None]) -> None:
         self._main, self._send = main, send
         self._waiting: dict[int, Question] = {}
-        self._shown: tuple[int, Screen[Answer]] | None = None
+        self._shown: tuple[int, QuestionScreen] | None = None
+        self._aside: dict[int, QuestionScreen] = {}
         self._held = False  # only a key opens it now: a draft that is cleared may be retyped
 
     def apply(self, events: Iterable[Event]) -> None:
@@ -63,16 +65,24 @@ class Asking:
         from agent_tui.ui.questions import screen_for
 
         question = next(iter(self._waiting.values()))
-        screen = screen_for(question)
+        screen = self._take_back(question.id) or screen_for(question)
         screen.beneath = self._main
         self._shown, self._held = (question.id, screen), False
         self._main.app.push_screen(screen, lambda answer: self._answered(screen, answer))
         return True
 
     def put_aside(self) -> None:
-        """The open question waits until a key opens it again."""
-        self._held = True
-        self._close()
+        """The open question waits, as it was left, until a key opens it again."""
+        if self._shown:
+            id, screen = self._shown
+            self._main.app.install_screen(screen, f"question-{id}")  # so that it outlives a pop
+            self._aside[id], self._held = screen, True
+            self._close()
+
+    def _take_back(self, id: int) -> "QuestionScreen | None":
+        if screen := self._aside.pop(id, None):
+            self._main.app.uninstall_screen(screen)
+        return screen
 
     def _answered(self, screen: Screen[Answer], answer: Answer | None) -> None:
         if self._shown and self._shown[1] is screen:
@@ -83,6 +93,8 @@ class Asking:
 
     def _withdraw(self, id: int) -> None:
         del self._waiting[id]
+        if screen := self._take_back(id):
+            screen.remove()
         if self._shown and self._shown[0] == id:
             self._close()
 

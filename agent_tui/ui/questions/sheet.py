@@ -91,7 +91,12 @@ class QuestionScreen(ModalScreen[Answer]):
         self.set_focus(self.body)
         self.watch(self.body, "scroll_y", self._count_hidden_lines)
         self.screen_layout_refresh_signal.subscribe(self, lambda _: self._laid_out())
+
+    def on_screen_resume(self) -> None:
         self.call_after_refresh(self._listen)
+
+    def on_screen_suspend(self) -> None:
+        self._deaf_until = math.inf
 
     def on_resize(self) -> None:
         self.fit_body()
@@ -142,10 +147,11 @@ class QuestionScreen(ModalScreen[Answer]):
 
     def _listen(self) -> None:
         self._deaf_until = time.monotonic() + self.GRACE
+        self._laid_out()
 
     def _laid_out(self) -> None:
         self._count_hidden_lines()
-        if self.beneath:
+        if self.beneath and self.is_active:
             self.beneath.keep_above(self.heading.region.y)
 
     def _count_hidden_lines(self) -> None:

@@ -104,3 +104,30 @@ async def test_the_transcript_and_the_inspector_can_be_read_before_answering(lau
     await user.answer("y")
     await user.idle()
     assert (project / "a.txt").exists()
+
+
+async def test_a_form_that_is_put_aside_keeps_its_answers(launch, api):
+    options = [{"label": name, "description": ""} for name in ("Unix", "macOS")]
+    field = {"question": "Which?", "header": "Systems", "options": options, "multiSelect": True}
+    user = await launch()
+    await user.submit("go", call("AskUserQuestion", questions=[field]), Reply(text="Done."))
+    await user.answer("2")
+    await user.press("ctrl+o")
+    await user.see("Tab answer")
+    await user.press("escape")
+    await user.see(r"(?s)AskUserQuestion.*\[x\] macOS")
+    await user.answer("enter")
+    await user.idle()
+    assert "macOS" in str(api.bodies[-1]["messages"][-1])
+
+
+async def test_a_question_that_is_put_aside_can_be_withdrawn(launch, project):
+    user = await launch()
+    await user.submit("go", Reply(tools=(write(project),)))
+    await user.see("Allow Write")
+    screen = user.app.screen
+    await user.press("ctrl+o")
+    user.app.send(Interrupt())
+    await user.idle()
+    await user.until(lambda: not screen.is_running)
+    assert "needs approval" not in user.text
