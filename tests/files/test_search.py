@@ -74,6 +74,15 @@ async def test_grep_finds_text_however_it_was_saved(grep, write_tree):
     assert (await grep(r"caf\b"))[0].startswith("No matches")
 
 
+async def test_grep_counts_lines_that_end_in_carriage_returns_alone(grep, write_tree):
+    write_tree({"old.txt": b"one\rtwo\rthree\r"})
+    assert await grep("^two$") == ["old.txt"]
+    assert await grep("^t", output_mode="count") == ["old.txt:2"]
+    assert await grep("^t", output_mode="content") == ["old.txt:2:two", "old.txt:3:three"]
+    assert await grep("thr", output_mode="content") == ["old.txt:3:three"]
+    assert await grep(r"one\ntwo", multiline=True) == ["old.txt"]
+
+
 async def test_grep_shows_nothing_that_a_rule_denies(grep, write_tree, project):
     write_tree({"a/secret.txt": "key\n", "vault/b": "key\n", "open.txt": "key\n"})
     (project / "door").symlink_to("vault")

@@ -24,6 +24,7 @@ class Query(Struct, frozen=True):
     most: int | None  # matches wanted from one file
     type: str | None
     names: tuple[str, ...]  # if any, a file whose name matches none of these is not wanted
+    files: tuple[bytes, ...] = ()  # if any, our own searcher looks at these alone
 
 
 class Record(NamedTuple):

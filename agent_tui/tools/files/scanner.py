@@ -21,6 +21,7 @@ import msgspec
 from agent_tui.system.files import ODD_NAMES, entries
 from agent_tui.system.text import Decoded, decode, is_guess
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
+from agent_tui.tools.files.line_ends import flatten, with_line_feeds
 from agent_tui.tools.files.query import LINE_FEEDS, WIDEST, Query, tokens
 
 _PATIENCE = 0.5  # seconds of work on one piece of one file, and a second for each megabyte
@@ -63,7 +64,7 @@ def main() -> None:
     query = msgspec.json.decode(sys.stdin.buffer.read(), type=Query)
     regex = _compile(query)
     signal.signal(signal.SIGVTALRM, lambda *_: _fail("the pattern backtracks too much"))
-    for path in _files(query):
+    for path in map(os.fsdecode, query.files or _files(query)):
         with suppress(OSError):
             for record in _records(path, regex, query):
                 sys.stdout.buffer.write(b"%b\0%b\n" % (os.fsencode(path), record))
@@ -115,7 +116,7 @@ def _pieces(path: str, multiline: bool) -> Iterator[Decoded]:
 def _records(path: str, regex: re.Pattern[str], query: Query) -> Iterator[bytes]:
     passed = count = 0
     for piece, encoding in _pieces(path, query.multiline):
-        text = piece.replace("\r\n", "\n")
+        text = flatten(with_line_feeds(piece))
         signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE + len(text) / 1e6)
         found = islice(_hits(text, regex, query), query.most)
         hits = list(found) if query.mode == "content" else []

@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from agent_tui.system import process
 from agent_tui.system.files import in_repository
@@ -25,23 +27,58 @@ _CAN_MATCH_ACCENTS = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[bBwWSDpPxu]|\[\^")
 async def search(query: Query) -> tuple[Found, str]:
     """The records by file, and a note if some may be missing."""
     if not shutil.which("rg"):
-        argv = [sys.executable, "-P", "-m", "agent_tui.tools.files.scanner"]
-        return await _run(argv, query, msgspec.json.encode(query))
-    argv = _ripgrep(process.system_program("rg"), query)
-    if not _CAN_MATCH_ACCENTS.search(query.pattern):
-        return await _run(argv, query)
-    # To ripgrep an accented letter of a Windows-1252 file is no character, so not even "." fits.
-    both = await asyncio.gather(
-        _run(argv, query),
-        _run([argv[0], "--encoding=windows-1252", *argv[1:]], query),
-        return_exceptions=True,
-    )
-    for outcome in both:
+        return await _scan(query)
+    program = process.system_program("rg")
+    argv = _ripgrep(program, query)
+    passes = {"plain": argv}
+    if _CAN_MATCH_ACCENTS.search(query.pattern):
+        # To ripgrep an accented letter of a Windows-1252 file is no character: not even "." fits.
+        passes["legacy"] = [program, "--encoding=windows-1252", *argv[1:]]
+    if {"^", "$"} & {*tokens(query.pattern)}:
+        # Nor does a line begin or end at a lone carriage return, so look for files that have one.
+        probe = replace(query, pattern=r"\r[^\n]", mode="count", most=1, multiline=True)
+        passes["returns"] = _ripgrep(program, probe)
+    runs = (_run(argv, query) for argv in passes.values())
+    answers = {}
+    for name, outcome in zip(
+        passes, await asyncio.gather(*runs, return_exceptions=True), strict=True
+    ):
         if isinstance(outcome, BaseException):
             raise outcome
-    (found, note), (legacy, _) = (o for o in both if not isinstance(o, BaseException))
-    await asyncio.to_thread(_merge, found, legacy)
+        answers[name] = outcome
+    found, note = answers["plain"]
+    if "legacy" in answers:
+        await asyncio.to_thread(_merge, found, answers["legacy"][0])
+    suspects = answers["returns"][0] if "returns" in answers else found
+    if "returns" in answers or query.mode != "files_with_matches":
+        found = await _with_bare_returns(found, suspects, query)
     return found, note
+
+
+async def _with_bare_returns(found: Found, suspects: Found, query: Query) -> Found:
+    """To ripgrep, a file whose lines end in carriage returns alone is one line. Ours reads it."""
+    if paths := await sized(10_000 * len(suspects), lambda: _without_line_feeds(suspects)):
+        with suppress(ToolError):  # a pattern that only ripgrep understands
+            again, _ = await _scan(replace(query, files=paths))
+            return {path: found[path] for path in found.keys() - paths} | again
+    return found
+
+
+async def _scan(query: Query) -> tuple[Found, str]:
+    argv = [sys.executable, "-P", "-m", "agent_tui.tools.files.scanner"]
+    return await _run(argv, query, msgspec.json.encode(query))
+
+
+def _without_line_feeds(found: Found) -> tuple[bytes, ...]:
+    paths = []
+    for path, lines in found.items():
+        if lines.count(b"\0") == len(
+            re.findall(rb"\x001\b", lines)
+        ):  # all on line 1, or a count of 1
+            with suppress(OSError), open(path, "rb") as file:
+                if b"\r" in (line := file.readline(LARGEST)) and not line.endswith(b"\n"):
+                    paths.append(path)
+    return tuple(paths)
 
 
 def _ripgrep(program: str, query: Query) -> list[str]:
@@ -70,7 +107,9 @@ def _ripgrep(program: str, query: Query) -> list[str]:
         argv.append("--ignore-case")
     if query.multiline:
         argv += ["--multiline", "--multiline-dotall", f"--max-filesize={LARGEST}"]
-        pattern = "".join(r"(?:\r?\n)" if part in LINE_FEEDS else part for part in tokens(pattern))
+        pattern = "".join(
+            r"(?:\r\n?|\n)" if part in LINE_FEEDS else part for part in tokens(pattern)
+        )
     if query.type:
         argv.append(f"--type={query.type}")
     elif query.names:  # as a type, because --glob would override .gitignore
