@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from agent_tui.system.pipes import Reader, Writer
 from agent_tui.system.secrets import child_environment
@@ -138,7 +138,7 @@ async def spawn(
     *,
     cwd: Path,
     env: Mapping[str, str] = {},
-    stderr: int | IO[bytes] = subprocess.DEVNULL,
+    stderr: int = subprocess.DEVNULL,
     limit: int = 2**16,
 ) -> asyncio.subprocess.Process:
     """Start a server with piped stdin and stdout, and lines of up to `limit` bytes. See `stop`."""

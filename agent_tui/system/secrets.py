@@ -36,6 +36,32 @@ def redact_bytes(data: bytes) -> bytes:
     return data
 
 
+class Redactor:
+    """For bytes that come in pieces, which may split a secret."""
+
+    def __init__(self) -> None:
+        self._secrets = [os.fsencode(secret) for secret in known()]
+        self._held = b""  # may be the start of a secret
+
+    def feed(self, data: bytes) -> bytes:
+        data = redact_bytes(self._held + data)
+        cut = min((_unfinished(data, secret) for secret in self._secrets), default=len(data))
+        self._held = data[cut:]
+        return data[:cut]
+
+    def rest(self) -> bytes:
+        held, self._held = self._held, b""
+        return held
+
+
+def _unfinished(data: bytes, secret: bytes) -> int:
+    """Where the longest start of `secret` that ends `data` begins; else the length of `data`."""
+    at = data.find(secret[0], max(len(data) - len(secret) + 1, 0))
+    while at >= 0 and not secret.startswith(data[at:]):
+        at = data.find(secret[0], at + 1)
+    return at if at >= 0 else len(data)
+
+
 def child_environment(extra: Mapping[str, str]) -> dict[str, str]:
     """Our environment plus `extra`, less every variable that holds a credential."""
     secrets = known()

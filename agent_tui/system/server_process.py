@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from agent_tui.system import process
 from agent_tui.system.files import private_folder
+from agent_tui.system.pipes import Reader
+from agent_tui.system.secrets import Redactor
 
+LARGEST_LOG = 16 * 2**20
 MAX_MESSAGE = 32 * 2**20
 _FAREWELL = 0.25  # seconds to exit unforced once stdin is closed
 _TAIL = 600
@@ -30,19 +33,40 @@ async def serving(
     argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], log: Path
 ) -> AsyncIterator[ServerProcess]:
     """Raises `OSError` if it cannot start. On leaving, all that it started is ended."""
-    private_folder(log.parent)
-    with log.open("wb") as stderr:
-        child = await process.spawn(argv, cwd=cwd, env=env, stderr=stderr, limit=MAX_MESSAGE)
-    assert child.stdin and child.stdout
-    try:
-        yield ServerProcess(child.stdout, child.stdin)
-    finally:
+    async with _logging_to(log) as stderr:
+        child = await process.spawn(argv, cwd=cwd, env=env, stderr=stderr.far, limit=MAX_MESSAGE)
+        stderr.hand_over()
+        assert child.stdin and child.stdout
         try:
-            child.stdin.close()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(child.wait(), _FAREWELL)
+            yield ServerProcess(child.stdout, child.stdin)
         finally:
-            await process.stop(child)
+            try:
+                child.stdin.close()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(child.wait(), _FAREWELL)
+            finally:
+                await process.stop(child)
+
+
+@asynccontextmanager
+async def _logging_to(log: Path) -> AsyncIterator[Reader]:
+    """A pipe, so that the log holds no credential. A full log starts again."""
+    private_folder(log.parent)
+    redactor = Redactor()
+    with log.open("wb", buffering=0) as file:
+
+        def write(data: bytes) -> None:
+            with suppress(OSError):  # a full disk must not stop the server
+                if file.tell() > LARGEST_LOG:
+                    file.truncate(file.seek(0))
+                file.write(data)
+
+        with Reader(lambda data: write(redactor.feed(data))) as pipe:
+            try:
+                yield pipe
+            finally:
+                await pipe.drain(0)
+                write(redactor.rest())
 
 
 def with_last_words(problem: str, log: Path) -> str:

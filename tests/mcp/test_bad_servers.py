@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from agent_tui.events.durable import Noticed
-from agent_tui.system import process
+from agent_tui.system import process, server_process
 from agent_tui.system.server_process import MAX_MESSAGE
 from agent_tui.tools.mcp import McpTools
 from tests.mcp.entries import odd, tool
@@ -144,3 +144,10 @@ async def test_every_kind_of_content_becomes_something_that_the_api_takes(connec
     assert Path(saved.partition(" saved as ")[2]).read_bytes() == b"not a picture"
     half = r'{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text","text":"a\ud83d"}]}}'
     assert (await session.use("mcp__odd__echo", raw=half)).content == "a\ufffd"
+
+
+async def test_a_server_that_floods_its_stderr_fills_no_disk(connect, monkeypatch):
+    monkeypatch.setattr(server_process, "LARGEST_LOG", 100_000)
+    session = await connect(loud={"command": "sh", "args": ["-c", "seq 500000 >&2; echo why >&2"]})
+    assert session.servers.connections["loud"].log.stat().st_size < 200_000
+    assert notices(session).endswith("why")

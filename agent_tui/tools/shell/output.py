@@ -22,8 +22,7 @@ class Output:
         self.size = 0
         self.show: Callable[[str], None] | None = show
         self._folder, self._room = folder, room
-        self._secrets = [secret.encode() for secret in secrets.known()]
-        self._held = b""  # may be the start of a secret
+        self._redactor = secrets.Redactor()
         self._head = b""  # the start of what has not been taken
         self._tail = bytearray()
         self._taken = self._shown = self._saved = 0
@@ -33,10 +32,7 @@ class Output:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def add(self, data: bytes) -> None:
-        data = secrets.redact_bytes(self._held + data)
-        cut = min((_unfinished(data, secret) for secret in self._secrets), default=len(data))
-        self._held = data[cut:]
-        self._keep(data[:cut])
+        self._keep(self._redactor.feed(data))
         if self.show and not self._timer:
             self._timer = asyncio.get_running_loop().call_later(_LIVE_PAUSE, self._show_latest)
 
@@ -69,8 +65,7 @@ class Output:
 
     def close(self) -> None:
         self.show = None
-        self._keep(self._held)
-        self._held = b""
+        self._keep(self._redactor.rest())
         if missing := self.size - self._saved:
             end = self._last(missing)
             self._write(f"\n[{missing - len(end):,} bytes not saved]\n".encode() + end)
@@ -104,11 +99,3 @@ class Output:
         latest = self._last(min(fresh, _LIVE_BYTES))
         if self.show and latest:
             self.show(("\n…" if len(latest) < fresh else "") + self._decoder.decode(latest))
-
-
-def _unfinished(data: bytes, secret: bytes) -> int:
-    """Where the longest start of `secret` that ends `data` begins; else the length of `data`."""
-    at = data.find(secret[0], max(len(data) - len(secret) + 1, 0))
-    while at >= 0 and not secret.startswith(data[at:]):
-        at = data.find(secret[0], at + 1)
-    return at if at >= 0 else len(data)
