@@ -56,7 +56,7 @@ def load(name: str) -> Theme:
         decoded = decode(path.read_bytes())
         if decoded is None:
             raise ThemeError("this is not a text file")
-        own = msgspec.convert(tomllib.loads(decoded.text), _File)
+        own = msgspec.convert(tomllib.loads("\n".join(decoded.text.splitlines())), _File)
         base = _shipped(own.base)
         for key, value in own.colors.items():
             if key not in base.colors:

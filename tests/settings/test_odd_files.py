@@ -1,3 +1,4 @@
+import json
 import os
 import re
 from contextlib import suppress
@@ -11,7 +12,11 @@ from agent_tui.settings.keys import SPELLINGS
 from agent_tui.settings.layer import Layer
 from agent_tui.settings.values import SettingsError
 from agent_tui.settings.wording import wishes
+from agent_tui.ui import themes
+from tests.mcp.entries import odd
 from tests.support.config import write
+from tests.support.driver import texts
+from tests.support.script import Reply, call
 
 RULE = "Read(./données privées/été.txt)"
 SAVED = {
@@ -127,3 +132,25 @@ def test_any_header_leaves_the_body_whole(value):
     fields, body = frontmatter.parse(f"---\nkey: {value.replace('---', '')}\n---\nBody")
     assert "key" in fields
     assert body == "Body"
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+async def test_servers_agents_commands_and_themes_work_however_saved(start, api, tmp_path, save):
+    folder = tmp_path.resolve() / "mon projet d'été"
+    servers = {"mcpServers": {"odd": odd() | {"env": {"NOTE": "déjà prêt"}}}}
+    write(folder / ".mcp.json", save(json.dumps(servers, indent=1, ensure_ascii=False)))
+    agent = "---\nname: critic\ndescription: Sévère\ntools: Read\n---\nRelis.\nÇa y est.\n"
+    write(folder / ".claude/agents/le critique.md", save(agent))
+    write(folder / ".claude/commands/say.md", save("---\ndescription: x\n---\nDéjà\n$1 été\n"))
+    write(themes.user_folder() / "à moi.toml", save('# été\n[colors]\naccent = "#123456"\n'))
+    session = await start(cwd=folder, trust=True, mode="bypassPermissions")
+    await session.say("/mcp reconnect odd")
+    assert (await session.use("mcp__odd__echo")).state == "ok"
+
+    delegate = call("Agent", description="d", prompt="p", subagent_type="critic")
+    await session.say("/say cet", delegate, Reply(text="Bien."), Reply(text="Done."))
+    asked, delegated, _ = api.bodies[-3:]
+    assert any("Déjà\ncet été" in text for text in texts(asked))
+    assert delegated["system"][0]["text"].startswith("Relis.\nÇa y est.")
+    assert [tool["name"] for tool in delegated["tools"]] == ["Read"]
+    assert themes.load("à moi").accent == "#123456"
