@@ -153,3 +153,12 @@ def test_a_piped_prompt_can_call_a_skill_and_an_unwritable_output_is_reported(ap
         done = subprocess.run(argv, cwd=project, input=b"/review a.py\n", **pipes)
     assert texts(api.bodies[0])[-1] == "Review a.py."
     assert done.returncode == 1 and b"output cannot be written" in done.stderr
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="modes do not bind root")
+def test_a_read_only_data_folder_is_explained_and_its_remedy_works(run, api, home):
+    (home / ".local/share/agent-tui").mkdir(0o500, parents=True)
+    done = run("-p", "go")
+    assert done.returncode == 1 and "Permission denied" in done.stderr
+    api.add(Reply(text="Done."))
+    assert run("-p", "go", "--no-session-persistence").stdout == "Done.\n"

@@ -1,29 +1,19 @@
 """The installed program, in a real pseudo-terminal."""
 
+import asyncio
+import json
 import os
 import re
 import signal
-from contextlib import ExitStack
 
-import psutil
 import pytest
 
+from tests.mcp.entries import odd
 from tests.support import procs
 from tests.support.script import Reply, call
-from tests.support.terminal import Terminal
+from tests.support.shell import gone
 
 PATIENCE = 40
-
-
-@pytest.fixture
-def run(project, api):
-    with ExitStack() as stack:
-
-        def run(*arguments, program="agent-tui", **variables):
-            environment = {k: v for k, v in (os.environ | variables).items() if v is not None}
-            return stack.enter_context(Terminal([program, *arguments], environment, project))
-
-        yield run
 
 
 def assert_restored(terminal):
@@ -67,10 +57,27 @@ def test_pastes_never_submit_and_the_editor_gets_all_of_them(run, api, project):
 
 
 @pytest.mark.parametrize("ending", ["SIGTERM", "a closed terminal"])
-def test_no_child_outlives_the_program(run, ending):
-    terminal = run("!echo up$((1+1)); sleep 600")
-    terminal.wait_for("up2|Running|Working")
-    while not any(p.name() == "sleep" for p in procs.tree(terminal.process.pid)):
+def test_no_child_outlives_the_program(run, api, ending):
+    servers = json.dumps({"mcpServers": {"odd": odd()}})
+    terminal = run(
+        "--permission-mode",
+        "bypassPermissions",
+        "--mcp-config",
+        servers,
+        "--",
+        "/mcp reconnect odd",
+    )
+    terminal.wait_for("odd .*connected")
+    api.add(
+        call("mcp__odd__echo", stubborn=True),
+        call("Bash", command="trap '' TERM; sleep 600", run_in_background=True),
+        call("Bash", command="echo up$((1+1)); sleep 600"),
+    )
+    terminal.send("begin")
+    terminal.wait_for("› begin")
+    terminal.send("\r")
+    terminal.wait_for("up2")
+    while sum(p.name() == "sleep" for p in procs.tree(terminal.process.pid)) < 3:
         assert terminal.process.poll() is None
         terminal.watch(0.05)
     children = procs.tree(terminal.process.pid)[1:]
@@ -81,8 +88,7 @@ def test_no_child_outlives_the_program(run, ending):
     else:
         terminal.hang_up()
         assert terminal.process.wait(PATIENCE) == 128 + signal.SIGHUP
-    _, left = psutil.wait_procs(children, timeout=0.2)
-    assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert asyncio.run(gone(*(child.pid for child in children)))
 
 
 def test_without_credentials_the_demo_is_offered_and_ctrl_z_suspends(run):
@@ -105,3 +111,14 @@ def test_a_session_that_cannot_start_says_why_on_a_restored_terminal(run):
     assert terminal.process.wait(PATIENCE) == 2
     terminal.wait_for(r"agent-tui: .*\[b\]mystery")
     assert_restored(terminal)
+
+
+def test_the_mouse_can_be_left_to_the_terminal(run):
+    terminal = run()
+    terminal.wait_for("›")
+    terminal.send("/mous")
+    terminal.wait_for("Leave the mouse to the terminal")
+    assert terminal.output.rfind(b"?1000h") > terminal.output.rfind(b"?1000l")
+    terminal.send("\r")
+    terminal.wait_for("The mouse is the terminal's")
+    assert terminal.output.rfind(b"?1000l") > terminal.output.rfind(b"?1000h")
