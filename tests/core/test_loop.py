@@ -4,7 +4,14 @@ import threading
 import pytest
 
 from agent_tui.events.commands import Answer, Interrupt, Recall, Retry, Submit
-from agent_tui.events.durable import CallFinished, CallStarted, Noticed, RequestStarted, TurnEnded
+from agent_tui.events.durable import (
+    CallFinished,
+    CallJudged,
+    CallStarted,
+    Noticed,
+    RequestStarted,
+    TurnEnded,
+)
 from agent_tui.events.live import ApprovalAsked, CallOutput, Idled, Queued, Returned, Streamed
 from agent_tui.settings.values import SettingsError
 from tests.support import prefix
@@ -68,12 +75,14 @@ async def test_safe_calls_run_together(start, api):
 
 
 async def test_other_calls_run_in_order(start, project):
-    commands = ("sleep 0.05; echo one >> order", "echo two >> order")
+    commands = ("echo one >> order", "echo two >> order")
     session = await start(mode="bypassPermissions")
     await session.say(
         "go", Reply(tools=tuple(ToolCall("Bash", {"command": c}) for c in commands)), DONE
     )
     assert (project / "order").read_text() == "one\ntwo\n"
+    steps = [type(event) for event in session.of((CallJudged, CallFinished))]
+    assert steps == [CallJudged, CallFinished] * 2
 
 
 async def test_calls_labelled_end_turn_still_run(start, api):

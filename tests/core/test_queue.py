@@ -7,6 +7,7 @@ import pytest
 
 from agent_tui.events.commands import Answer, Interrupt, Quit, Recall, Rewind, SetMode, Submit
 from agent_tui.events.durable import (
+    CallFinished,
     CallStarted,
     Noticed,
     Prompted,
@@ -37,14 +38,15 @@ def gate(project):
     return config(**hooks(UserPromptSubmit="if grep -q '\"slow'; then cat gate; fi"))
 
 
-async def test_a_slow_hook_does_not_reorder_messages(start, api):
-    slow_first = hooks(UserPromptSubmit="if grep -q '\"first'; then sleep 0.2; fi")
-    session = await start(settings=config(**slow_first))
+async def test_a_slow_hook_does_not_reorder_messages(start, api, project, gate):
+    session = await start(settings=gate)
     approve = await at_an_approval(session, api, DONE)
-    for command in (Submit("first"), Submit("second"), approve):
+    for command in (Submit("slow"), Submit("second"), approve):
         session.send(command)
+    await session.wait_for(CallFinished)
+    await asyncio.to_thread((project / "gate").write_text, "")
     await session.wait_for(Idled)
-    assert texts(api.bodies[1])[-2:] == ["first", "second"]
+    assert texts(api.bodies[1])[-2:] == ["slow", "second"]
 
 
 async def test_a_message_waits_for_a_command_typed_before_it(start, api):

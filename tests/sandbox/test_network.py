@@ -1,3 +1,4 @@
+import shutil
 import socket
 import tempfile
 
@@ -9,6 +10,8 @@ from agent_tui.events.commands import Interrupt
 from agent_tui.events.live import ChoiceAsked, Settled
 from agent_tui.sandbox.proxy import read_request
 from tests.support.shell import begin
+
+pytestmark = pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 
 CURL = "curl -sS --noproxy ''"  # loopback stands in for the web, so it must take the proxy
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -132,6 +133,7 @@ async def test_a_refused_block_is_shown_and_can_be_dropped(launch, api):
     assert b'"next"' in api.requests[-1].raw
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 async def test_saved_and_curl_requests_are_the_bytes_that_were_sent(launch, api, tmp_path):
     user = await launch()
     await user.say("it's $(odd) \\n `é`", Reply("Fine."))
