@@ -1,10 +1,11 @@
 """The Linux sandbox."""
 
 import asyncio
+import fcntl
 import os
 import socket
+import stat
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -32,8 +33,6 @@ for number in _signal.SIGPIPE, _signal.SIGXFSZ:
 os.execv(sys.argv[2], sys.argv[2:])
 """
 
-_placeholders: Counter[Path] = Counter()  # how many running commands rely on each
-
 
 def prepare(
     rights: dict[Path, Right], proxy: Proxy, cleanup: ExitStack
@@ -50,8 +49,6 @@ def prepare(
     for path, right in rights.items():
         if right != "write" and inherited(path, rights) == "write":
             cleanup.enter_context(_occupied(path))
-        elif right == "write" and (path / "HEAD").exists() and not (path / "commondir").exists():
-            cleanup.callback(_remove_redirect, path / "commondir")
     words = [
         *(program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
         *("--seccomp", str(seccomp), "--bind" if rights.get(_ROOT) == "write" else "--ro-bind"),
@@ -84,28 +81,25 @@ def _mounts(rights: dict[Path, Right]) -> list[str]:
 @contextmanager
 def _occupied(path: Path) -> Iterator[None]:
     """Only what exists can be mounted. An empty folder, which git overlooks, holds the name."""
-    held = []
-    for name in (*reversed(path.parents), path):
-        if name in _placeholders or not os.path.lexists(name):
+    with ExitStack() as held:
+        for name in (*reversed(path.parents), path):
             with suppress(OSError):  # then the command cannot make it either
-                name.mkdir(exist_ok=True)
-                _placeholders[name] += 1
-                held.append(name)
-    try:
+                if not os.path.lexists(name):
+                    name.mkdir(0o755 | stat.S_ISVTX)  # the bit marks it as ours, for every session
+                found = name.lstat()
+                if found.st_mode & (stat.S_ISVTX | stat.S_IWGRP) == stat.S_ISVTX:
+                    handle = os.open(name, os.O_RDONLY | os.O_DIRECTORY)
+                    held.callback(_release, name, handle)
+                    fcntl.flock(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
         yield
-    finally:
-        for name in reversed(held):
-            _placeholders[name] -= 1
-            if not _placeholders[name]:
-                del _placeholders[name]
-                with suppress(OSError):
-                    name.rmdir()
 
 
-def _remove_redirect(file: Path) -> None:
-    """It would send git to another folder's config and hooks. A placeholder would break git."""
+def _release(placeholder: Path, handle: int) -> None:
+    """The last to need it removes it. Any sooner, it would vanish from the others' sandboxes."""
     with suppress(OSError):
-        file.unlink()
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        placeholder.rmdir()
+    os.close(handle)
 
 
 def _await_port(proxy: Proxy, cleanup: ExitStack) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from agent_tui.sandbox.git_files import MAX_SUBMODULES, UNREADABLE, Repository
 from agent_tui.sandbox.limits import Limits
 from agent_tui.settings.folders import claude_folder, config_folder, data_folder
 from agent_tui.settings.values import Settings
@@ -22,14 +23,16 @@ _CREDENTIALS = (
     *(".git-credentials", ".config/git/credentials", ".config/gh", ".config/anthropic"),
     *(".pypirc", ".npmrc", ".cargo/credentials.toml", ".claude.json"),
 )
-_GIT_PARTS = ("config", "config.worktree", "hooks", "commondir")
 
 
 def limits_for(settings: Settings, folders: Sequence[Path], extra: Limits) -> Limits:
     """`folders` are the working folders. `extra` holds what only the session knows."""
     own = settings.sandbox
     launch = [up for up in settings.cwd.parents if up.is_relative_to(settings.project)]
-    gits = [git for folder in folders if (git := _git_folder(folder))]
+    gits = [*filter(None, map(_git_folder, folders))]
+    git = settings.project / ".git"
+    # Held in the home folder, the name would make a project of it for every other session.
+    unborn = () if (git / "HEAD").exists() or settings.project == Path.home() else (git,)
     deny_write = [*map(Path, own.deny_write), *extra.read_only]
     allow_write = [
         path for path in map(Path, own.allow_write) if not any(map(path.is_relative_to, deny_write))
@@ -40,18 +43,23 @@ def limits_for(settings: Settings, folders: Sequence[Path], extra: Limits) -> Li
         *map(Path, own.deny_read),
         *extra.hidden,
     )
+    repositories = [found for folder in set(folders) for found in _repositories(folder)]
+    files = [file for r in repositories for file in (*r.configs, r.store / "commondir")]
+    absent = [file for file in files if not os.path.exists(file)]
     return Limits(
         writable=(*folders, *gits, *allow_write, *extra.writable),
         read_only=(
             *(folder / name for folder in (*folders, *launch) for name in _AGENT_SETTINGS),
-            *(folder / ".git" for folder in folders if (folder / ".git").is_file()),
-            *(part for git in gits for part in _runs_code(git)),
+            *(part for repository in repositories for part in _runs_code(repository)),
+            *(file for file in files if file not in absent),
+            *unborn,
             *filter(os.path.exists, (folder / name for folder in folders for name in _STARTUP)),
-            *filter(os.path.exists, settings.files),
+            *filter(os.path.lexists, settings.files),
             *(claude_folder(), config_folder(), data_folder()),
             *deny_write,
         ),
         hidden=tuple(filter(os.path.exists, hidden)),
+        absent=tuple(absent),
         visible=(Path(sys.base_prefix), *map(Path, own.allow_read), *extra.visible),
     )
 
@@ -69,9 +77,22 @@ def _git_folder(folder: Path) -> Path | None:
     return None
 
 
-def _runs_code(git: Path) -> Iterator[Path]:
-    """The parts of a git folder that tell git what to run."""
-    yield git / "hooks"
-    for place in (git, *git.glob("worktrees/*"), *git.glob("modules/*"), *git.glob("modules/*/*")):
-        if (place / "HEAD").is_file():
-            yield from (place / part for part in _GIT_PARTS if (place / part).exists())
+def _repositories(folder: Path) -> list[Repository]:
+    """The one there, its submodules, and those of work trees that are elsewhere or gone."""
+    found = [Repository(folder)] if os.path.lexists(folder / ".git") else []
+    for repository in found:
+        if len(found) < MAX_SUBMODULES:
+            with suppress(*UNREADABLE):
+                found += map(Repository, repository.nested())
+    places = ("worktrees/*/HEAD", "modules/*/HEAD", "modules/*/*/HEAD") if found else ()
+    stores = (head.parent for place in places for head in found[0].shared.glob(place))
+    return found + [Repository(folder, store) for store in stores if store.name != "logs"]
+
+
+def _runs_code(repository: Repository) -> Iterator[Path]:
+    if (git := repository.tree / ".git").is_file():
+        yield git
+    for folder in repository.hook_folders:
+        if not repository.tree.is_relative_to(os.path.realpath(folder)):
+            yield folder
+            yield from filter(os.path.islink, folder.glob("*"))

@@ -1,13 +1,14 @@
 """Puts a command into this platform's sandbox."""
 
+import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_tui.sandbox import bubblewrap, seatbelt
-from agent_tui.sandbox.limits import Limits, SandboxError
+from agent_tui.sandbox.limits import Limits, Right, SandboxError, inherited
 from agent_tui.sandbox.proxy import Proxy, Refusal
 from agent_tui.system.process import run, system_program
 
@@ -26,11 +27,32 @@ def enclose(limits: Limits, proxy: Proxy, direct: Sequence[str], cleanup: ExitSt
     """Close `cleanup` when the program has ended. `direct` hosts are the sandbox's own."""
     cleanup.callback(proxy.close)
     platform = seatbelt if sys.platform == "darwin" else bubblewrap
-    words, descriptors, port = platform.prepare(limits.rights(), proxy, cleanup)
+    rights = limits.rights()
+    # Neither a link nor a missing file can be mounted over, so those are put right afterwards.
+    links = {p for path in limits.read_only for p in (path, *path.parents) if os.path.islink(p)}
+    for path in {*links, *limits.absent}:
+        if _is_writable(path, rights):
+            cleanup.callback(_restore, path, os.readlink(path) if os.path.islink(path) else None)
+    words, descriptors, port = platform.prepare(rights, proxy, cleanup)
     url = f"http://127.0.0.1:{port}"
     env = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": ",".join(direct)}
     env |= {name.upper(): value for name, value in env.items()} | {"NODE_USE_ENV_PROXY": "1"}
     return Launch(words, descriptors, env)
+
+
+def _is_writable(path: Path, rights: dict[Path, Right]) -> bool:
+    return inherited(Path(os.path.realpath(path.parent), path.name), rights) == "write"
+
+
+def _restore(path: Path, target: str | None) -> None:
+    """What took its place is set aside, since it may be the user who put it there."""
+    with suppress(OSError):
+        if os.path.islink(path) and os.readlink(path) == target:
+            return
+        if os.path.lexists(path):
+            path.rename(f"{path}.blocked-{os.urandom(3).hex()}")
+        if target:
+            path.symlink_to(target)
 
 
 async def problem() -> str | None:

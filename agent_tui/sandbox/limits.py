@@ -19,6 +19,7 @@ class Limits(NamedTuple):
     read_only: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()
     visible: tuple[Path, ...] = ()
+    absent: tuple[Path, ...] = ()  # files that must not appear, where a placeholder would break git
 
     def rights(self) -> dict[Path, Right]:
         """The right that starts at each real path, parents first."""

@@ -363,7 +363,7 @@ def test_accept_edits_runs_file_commands_inside_the_project_only(judge):
         '[a "worktree = ../../../"] [core] fsmonitor = evil',
         '[filter "x"]\n\tclean = git-lfs fetch',
         "[core]\n\tworktree = ../../../elsewhere",
-        "\ufeff[include]\n\tpath = other",
+        "\ufeff[include]\n\tpath = ../other",
     ],
 )
 def test_git_asks_where_the_repository_configures_a_program(judge, project, config):

@@ -40,6 +40,7 @@ class Effects:
     edits: bool = False  # acceptEdits mode covers it
     destructive: bool = False
     needs_exact_rule: bool = False
+    pinnable: bool = False  # a file that is not there yet could make it run another program
     shows: Listing | None = None
     prints_names: bool = False  # its output is only paths: from `names`, else under its touches
     names: Listing | None = None

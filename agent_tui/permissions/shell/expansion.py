@@ -2,15 +2,17 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_tui.permissions.shell.nodes import Word
+from agent_tui.permissions.shell.nodes import TOP_LEVEL, Word
 from agent_tui.permissions.trees import MAX_ENTRIES
 from agent_tui.system.process import system_program
+from agent_tui.system.secrets import child_environment
 
 # Quoted characters hide behind control codes, which no accepted line holds.
 _SPECIAL, _HIDDEN = "*?[]{},~", "\x01\x02\x03\x04\x05\x06\x07\x08"
@@ -21,6 +23,7 @@ _GLOB = re.compile(r"[*?]|\[.*\]", re.DOTALL)
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MAX_WORDS = 64
 _MAX_LENGTH = 10_000
+LISTED = "\0"  # starts the value of a variable that holds one of the names that a command lists
 
 
 class Arg(NamedTuple):
@@ -34,6 +37,7 @@ class Arg(NamedTuple):
 class Expander:
     def __init__(self) -> None:
         self._entries_left = MAX_ENTRIES
+        self._top_level = cache(_top_level)
 
     def value(self, word: Word, variables: Mapping[str, str]) -> str | None:
         """What an assignment of `word` stores."""
@@ -52,7 +56,13 @@ class Expander:
         for kind, part, quoted in word.pieces:
             if kind != "text":
                 known = variables.get(part) if kind == "variable" else None
-                if known is None or (not quoted and re.search(r"[\s*?\[\\]", known)):
+                if part == TOP_LEVEL and "PWD" in variables:
+                    known = self._top_level(variables["PWD"])
+                if (
+                    known is None
+                    or LISTED in known
+                    or (not quoted and re.search(r"[\s*?\[\\]", known))
+                ):
                     return unknown
                 part, quoted = known, True
             text += part.translate(_HIDE) if quoted else part
@@ -106,6 +116,18 @@ class Expander:
                 visible = (name for name in names if dotted or not name.startswith("."))
                 paths += [folder + name for name in visible if fnmatchcase(name, wanted)]
         return [path for path in paths if os.path.lexists(os.path.join(cwd, path))]
+
+
+def _top_level(folder: str) -> str | None:
+    """Git is asked, since where it refuses a repository it prints nothing, and `cd` goes home."""
+    argv = [system_program("git"), "rev-parse", "--show-toplevel"]
+    try:
+        env = child_environment({})
+        done = subprocess.run(argv, cwd=folder, env=env, input=b"", capture_output=True, timeout=3)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    root = os.fsdecode(done.stdout).rstrip("\n")
+    return root if root and root.isprintable() else None
 
 
 @cache

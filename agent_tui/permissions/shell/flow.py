@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent_tui.permissions.shell.expansion import Arg, Expander
+from agent_tui.permissions.shell.expansion import LISTED, Arg, Expander
 from agent_tui.permissions.shell.nodes import Branches, Loop, Node, Pipeline, Sequence, Simple
 from agent_tui.permissions.shell.syntax import parse
 from agent_tui.permissions.shell.wrappers import (
@@ -13,7 +13,9 @@ from agent_tui.permissions.shell.wrappers import (
     Layer,
     inner_commands,
     inner_scripts,
+    looks_secret,
     program_of,
+    shows_secret,
     split_find,
     unwrap,
 )
@@ -26,6 +28,7 @@ _SETTERS = {"read", "export", "declare", "typeset", "local", "readonly", "unset"
 _SETTERS |= {"mapfile", "readarray", "getopts", "let", "eval"}
 _RESERVED = {"{", "}", "!", "((", "if", "then", "do", "for", "while", "until", "case", "coproc"}
 _RESERVED |= {"shopt", "alias", "enable", "hash"}  # these change what later words mean
+_LONE_VARIABLE = re.compile(r'("?)\$(?:(\w+)|\{(\w+)\})\1')
 
 State = dict[str, str]  # the variables whose values are known; PWD is the folder
 States = list[State]
@@ -40,6 +43,8 @@ class Command(NamedTuple):
     upstream: tuple["Command", ...] = ()  # the simple pipeline that gives it arguments or input
     fed: bool = False  # the line may give it input
     inner: bool = False  # run by another command, whose approval covers it
+    looped: tuple["Command", ...] = ()  # the pipeline whose output a loop makes its last argument
+    secret: str = ""  # a variable that it expands, whose name looks secret
 
     @property
     def argv(self) -> Argv:
@@ -54,6 +59,7 @@ class Flow:
         self.entered: list[str] = []  # folders that exist now, so we took `cd` to succeed
         self._expander = Expander()
         self._assigned: list[str] = []
+        self._listers: dict[str, tuple[Command, ...]] = {}  # by a loop variable's stand-in value
         self._steps = 0
         self._nesting = 0
         self._fed = False
@@ -112,8 +118,15 @@ class Flow:
 
     def _loop(self, node: Loop, state: State) -> States:
         args = [arg for word in node.values for arg in self._expander.arguments(word, state)]
-        values = [arg.value for arg in args] if 0 < len(args) <= _MAX_ROUNDS else [None]
-        if node.variable:
+        values = [arg.value for arg in args if len(args) <= _MAX_ROUNDS] or [None]
+        if node.header:
+            first = len(self.commands)
+            self._simple(node.header, state)
+            lister = tuple(self.commands[first:])
+            whole = Simple(list(node.values), substitutions=node.header.substitutions)
+            if lister and not node.values[1:] and len(lister) == _substituted_stages(whole):
+                self._listers[f"{LISTED}{first}"] = lister
+                values = [f"{LISTED}{first}"]
             words = " ".join(word.source for word in node.values)
             assignment = Arg(None, f"{node.variable}=({words})", assigns=True)
             self._add(subject := f"for {node.variable} in {words}", (assignment,), state)
@@ -148,12 +161,19 @@ class Flow:
         self._fed |= any("<" in text[:2] for text in node.redirections)
         reads = tuple(arg for word in node.reads for arg in expand(word, agreed))
         writes = tuple((arg, cuts) for word, cuts in node.writes for arg in expand(word, agreed))
+        secret = next((v for v in node.variables if v not in agreed and looks_secret(v)), "")
+        if secret and not args:
+            self.cautions.append(shows_secret(secret))
         if not (args or assignments or reads or writes):
             return [state], [state]
         sources = [arg.source for arg in assignments] + [word.source for word in node.words]
+        index = len(self.commands)
         command = self._add(" ".join(sources), (*assignments, *args), before, reads, writes)
         if upstream and len(upstream) == _substituted_stages(node):
-            self.commands[first + len(upstream)] = command._replace(upstream=upstream)
+            command = command._replace(upstream=upstream)
+        last = _LONE_VARIABLE.fullmatch(command.argv[-1].source if command.argv else "")
+        looped = self._listers.get(agreed.get(last[2] or last[3], ""), ()) if last else ()
+        self.commands[index] = command._replace(looped=looped, secret=secret)
         if not args:
             return ([state], [state]) if not node.redirections else ([agreed], [agreed])
         return self._after(command, agreed, sure=not node.redirections)

@@ -92,11 +92,11 @@ def describe(argv: Argv, cwd: str | None) -> Effects:
             effects.touch("write", [Arg(".git/config", ".git/config")])
         return effects
     folder, shows = _folder(own, cwd, effects), _shows_content(name, usage)
-    if folder is None:
+    if folder is None or not os.path.isdir(folder):
         effects.object("its folder is not known")
         effects.shows = Listing(None, "/", "/") if shows else None
         return effects
-    root, problem = repository.inspect(folder)
+    root, problem = repository.inspect(folder, old_files=_needs_old_files(name, usage, folder))
     if problem:
         effects.object(problem)
     _touch_operands(name, usage, folder, root)
@@ -171,6 +171,14 @@ def _shows_content(name: str, usage: Usage) -> bool:
         return not usage.has("-t -s -e")
     patch = _READERS[name] == _HISTORY and any(_PATCH.match(o) for o, _ in usage.options)
     return patch or name == "grep" or (name in ("diff", "show") and not usage.has(_SUMMARY))
+
+
+def _needs_old_files(name: str, usage: Usage, folder: str) -> bool:
+    if name == "diff":
+        words = {arg.value or "?" for arg in usage.operands} - {"HEAD"}
+        return not all(os.path.lexists(os.path.join(folder, word)) for word in words)
+    compares = usage.has("--stat --numstat --shortstat --name-status --follow -S -G")
+    return compares or name in ("show", "blame", "cat-file") or _shows_content(name, usage)
 
 
 def _query(name: str, argv: Argv, folder: str) -> tuple[str, ...] | None:

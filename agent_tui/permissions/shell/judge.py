@@ -18,13 +18,13 @@ from agent_tui.permissions.shell.flow import Command, Flow
 from agent_tui.permissions.shell.pipes import effects_of
 from agent_tui.permissions.shell.suggestions import exact_rule, prefix_rule
 from agent_tui.permissions.shell.touches import TouchJudge
-from agent_tui.permissions.shell.wrappers import Argv, program_of
+from agent_tui.permissions.shell.wrappers import Argv, program_of, shows_secret
 from agent_tui.settings.values import Rule
 
 _UNKNOWN = "\0"  # stands for an unknown argument, which only a pattern's star can match
 _MAX_TOUCHES = 5_000
 _NAMES_A_KEY = re.compile(r"proc/\S{0,80}/environ|agent-tui/credentials|\.credentials\.json")
-_SLOW = re.compile(r"[*?\[]|\b(grep|diff|xargs|rg|find|ls-files)\b")
+_SLOW = re.compile(r"[*?\[]|\b(grep|diff|xargs|rg|find|fd|fdfind|git)\b")
 
 
 def is_quick(line: str, rules: Rules) -> bool:
@@ -76,6 +76,7 @@ class ShellJudge:
         self._touches = TouchJudge(files, access)
         self._touched: list[tuple[Command, Touch]] = []
         self._moved: list[tuple[Command, str]] = []
+        self._pinnable = False
         self.read_only = True
         self.destructive = False
 
@@ -96,6 +97,8 @@ class ShellJudge:
             rulings.append(asked(subject, caution))
         if self._reshapes(flow):
             rulings.append(asked(subject, "it uses a folder that it also moves or removes"))
+        if self._pinnable and self._touches.changed:
+            rulings.append(asked(subject, "the files that it changes could choose a toolchain"))
         for table in self._rules.restrictions:
             # The plain text counts too, where the parts may not be all of it.
             if rule := table.for_line(line) or (flow.doubts and table.for_command(line)) or None:
@@ -127,6 +130,7 @@ class ShellJudge:
             touches[:] = [touch for touch in touches if not TouchJudge.is_void(touch)]
         self.read_only &= effects.read_only and Effects(redirections).read_only
         self.destructive |= effects.destructive
+        self._pinnable |= effects.pinnable
 
         ruling = self._restriction(command)
         covered = command.inner
@@ -151,6 +155,8 @@ class ShellJudge:
     def _object_to_setting(self, command: Command, effects: Effects) -> None:
         if exports := command.layers[-1].exports:
             effects.object(f"setting {exports[0]} can change what programs do")
+        if command.secret:
+            effects.object(shows_secret(command.secret))
         programs = {program_of(layer.argv) for layer in command.layers}
         if command.argv and not self._redefined.isdisjoint({"*", *programs}):
             effects.object("an earlier command may have changed what it runs")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+TOP_LEVEL = "$(git rev-parse --show-toplevel)"  # stands as the name of a variable
+
 
 class Piece(NamedTuple):
     kind: Literal["text", "variable", "unknown"]
@@ -25,6 +27,7 @@ class Simple:
     writes: list[tuple[Word, bool]] = field(default_factory=list)  # and whether it truncates
     substitutions: list["Node"] = field(default_factory=list)
     redirections: list[str] = field(default_factory=list)  # all of them, as written
+    variables: list[str] = field(default_factory=list)  # that it expands
 
 
 class Sequence(NamedTuple):
@@ -47,6 +50,7 @@ class Loop(NamedTuple):
     body: "Node"
     variable: str = ""
     values: tuple[Word, ...] = ()
+    header: Simple | None = None  # what expanding the values does
 
 
 Node = Simple | Sequence | Pipeline | Branches | Loop

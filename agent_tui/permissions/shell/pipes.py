@@ -1,4 +1,4 @@
-"""Sees what a command would open when xargs, `find -exec` or `$(...)` gives it file names."""
+"""Sees what a command would open when xargs, `find -exec`, `$(...)` or `for` gives it names."""
 
 import re
 from collections.abc import Sequence
@@ -23,14 +23,20 @@ def effects_of(command: Command) -> Effects:
 
 
 def _fed_by_names(command: Command) -> Effects | None:
-    if not command.upstream or program_of(command.argv) not in NAME_TAKERS:
+    upstream = command.looped or command.upstream
+    if (
+        not upstream
+        or upstream[0].cwd != command.cwd
+        or program_of(command.argv) not in NAME_TAKERS
+    ):
         return None
     *own, names = command.argv
-    if not (names is FROM_INPUT or (names.value is None and names.source.startswith("$("))):
+    substituted = names.value is None and names.source.startswith("$(")
+    if not (command.looped or names is FROM_INPUT or substituted):
         return None
     if not all(arg.single for arg in own):
         return None
-    first, *sieves = command.upstream
+    first, *sieves = upstream
     source = describe(first.argv, first.cwd)
     if not (source.prints_names and source.read_only):
         return None

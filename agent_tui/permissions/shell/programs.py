@@ -3,10 +3,18 @@
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 from agent_tui.permissions.shell import editors, git, searchers, text_tools
 from agent_tui.permissions.shell.effects import HERE, UNKNOWN_PROGRAM, Effects, Kind, Usage
-from agent_tui.permissions.shell.wrappers import DETACHERS, Argv, is_plain_variable, program_of
+from agent_tui.permissions.shell.wrappers import (
+    DETACHERS,
+    Argv,
+    is_plain_variable,
+    looks_secret,
+    program_of,
+    shows_secret,
+)
 
 _ANY_ARGUMENTS = {"echo", "true", "false", ":", "pwd", "whoami", "id", "uname", "nproc", "arch"}
 _ANY_ARGUMENTS |= {"basename", "dirname", "seq", "sleep", "tr", "expr", "which", "type", "uptime"}
@@ -62,13 +70,16 @@ _SIMPLE: dict[str, tuple[Kind, str]] = {
 }
 _LISTS_HERE = ("ls", "du", "tree")
 _VIEWERS = ("less", "more", "bat", "zcat", "source", ".")  # they read, and may do more
+_COLUMNS, _SORT = r"(?!\S*env)[\w,%=]+", r"--sort[= ][\w%,+-]+"
 # Arguments that make a program only report something, joined by spaces.
 _REPORTS = {
     "date": r"((-u|--utc|-R|-I\w*|--iso-8601(=\w+)?|\+\S*|(-d |--date[= ])\S+)( |$))*",
     "printenv": r"\w+( \w+)*",
     "hostname": r"(-[fsiI])?",
     "df": r"(-[hkmiTP]+ ?)*[\w./]*",
-    "ps": r"(([auxwf]+|-[eAfauxwl]+|-[pou] [\w,%=]+|--sort[= ][\w%,+-]+)( |$))*",
+    # Where its options clash, ps reads them again in the BSD way, and `e` then shows environments.
+    "ps": rf"(-[eAfwl]+|-e( -)?o {_COLUMNS})( {_SORT})?"
+    rf"|(([auxwf]+|-[Afauxwl]+|-[pou] {_COLUMNS}|{_SORT})( |$))*",
     "pgrep": r"(-[aflx]+ )*\w\S*",
     "lsof": r"(-[nPt]+ )*-[nPt]*i ?(tcp|TCP)?:\d+",
     "xargs": "",
@@ -77,7 +88,16 @@ _REPORTS = {
     **dict.fromkeys(("python", "python3", "pip", "pip3"), "--version|-V"),
     **dict.fromkeys(("node", "ruby", "npm"), "--version|-v"),
     **dict.fromkeys(("gcc", "clang", "make", "bash", "uv", "docker"), "--version"),
-    "java": "--?version",
+    **dict.fromkeys(("g++", "cc", "cmake", "ninja", "perl", "php", "bun", "deno"), "--version"),
+    **dict.fromkeys(("curl", "gh", "psql", "sqlite3", "ruff", "zsh", "tar"), "--version"),
+    **dict.fromkeys(("cargo", "rustc"), "--version|-V"),
+    **dict.fromkeys(("java", "javac"), "--?version"),
+    "go": "version",
+}
+# With such a file in its folder or above, even a version query may fetch or run another toolchain.
+_PINS = {
+    **dict.fromkeys(("cargo", "rustc"), ("rust-toolchain", "rust-toolchain.toml")),
+    "go": ("go.mod", "go.work"),
 }
 _DESTRUCTIVE = re.compile(
     r"(shred|dd|mkfs\S*|wipefs|kill|pkill|killall|reboot|shutdown|dropdb)( |$)"
@@ -120,7 +140,7 @@ def _describe(name: str, argv: Argv, cwd: str | None) -> Effects:
         return editors.describe(name, argv, cwd)
     text = " ".join("\n" if a.value is None else a.value.replace(" ", "_") for a in argv[1:])
     if name in _REPORTS and len(text) < 200 and re.fullmatch(_REPORTS[name], text):
-        return Effects()
+        return _report(name, text.split(), cwd)
     effects = Effects(objection=UNKNOWN_PROGRAM, needs_exact_rule=name in DETACHERS)
     effects.destructive = bool(_DESTRUCTIVE.match(f"{name} {text}"))
     if name in _VIEWERS:
@@ -130,6 +150,17 @@ def _describe(name: str, argv: Argv, cwd: str | None) -> Effects:
             key, _, path = (arg.value or "").partition("=")
             if key in ("if", "of"):
                 effects.touch("read" if key == "if" else "replace", [arg._replace(value=path)])
+    return effects
+
+
+def _report(name: str, words: list[str], cwd: str | None) -> Effects:
+    effects = Effects(pinnable=name in _PINS)
+    for secret in filter(looks_secret, words if name == "printenv" else ()):
+        effects.object(shows_secret(secret))
+    for pin in _PINS.get(name, ()):
+        folder = Path(os.path.realpath(cwd or "/"))
+        if not cwd or any(os.path.lexists(up / pin) for up in (folder, *folder.parents)):
+            effects.object(f"{pin} can make it fetch or run another toolchain")
     return effects
 
 
@@ -201,6 +232,7 @@ _HANDLERS: dict[str, Callable[[Argv], Effects]] = {
     "xxd": _filter("abipu c:g:l:s:"),
     **dict.fromkeys(("grep", "egrep", "fgrep"), searchers.grep),
     "find": searchers.find,
+    **dict.fromkeys(("fd", "fdfind"), searchers.fd),
     "diff": searchers.diff,
     "sed": text_tools.sed,
     **dict.fromkeys(("awk", "gawk", "mawk"), text_tools.awk),

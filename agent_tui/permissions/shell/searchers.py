@@ -91,6 +91,19 @@ def ripgrep(argv: Argv, cwd: str | None) -> Effects:
     return effects
 
 
+def fd(argv: Argv) -> Effects:
+    usage = Usage(
+        argv,
+        "aFgHiIpsuV01 d:e:E:S:t: --absolute-path --fixed-strings --glob --hidden --ignore-case"
+        " --no-ignore --full-path --case-sensitive --unrestricted --print0 --version --max-depth:"
+        " --min-depth: --extension: --exclude: --size: --type: --max-results: --changed-within:",
+    )
+    usage.take_program("")
+    usage.effects.touch("list", usage.operands or [HERE])
+    usage.effects.prints_names = not usage.has("-a --absolute-path -V --version")
+    return usage.effects
+
+
 def diff(argv: Argv) -> Effects:
     usage = Usage(
         argv,

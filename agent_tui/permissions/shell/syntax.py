@@ -25,7 +25,12 @@ from agent_tui.permissions.shell.nodes import (
     grouped,
     last_command,
 )
-from agent_tui.permissions.shell.word_syntax import INERT_EXPANSION, WordReader, text_of
+from agent_tui.permissions.shell.word_syntax import (
+    INERT_EXPANSION,
+    WordReader,
+    text_of,
+    variables_in,
+)
 
 _LONG = 10_000
 _MAX_DEPTH = 25
@@ -178,8 +183,7 @@ class _Reader:
         values = self._words(header, [tree for tree in head[3:] if tree.type != ";"])
         if len(head) < 3 or head[2].type != "in":
             values = [Word("$@", (Piece("unknown"),))]
-        loop = Loop(self.block([body]), text_of(head[1]), tuple(values))
-        return Sequence([(";", header), (";", loop)])
+        return Loop(self.block([body]), text_of(head[1]), tuple(values), header)
 
     def _case(self, trees: list[Tree]) -> Node:
         header = Simple()
@@ -217,6 +221,8 @@ class _Reader:
         )
         if not all(map(self._ends_word, trees)):
             self.doubts.append(_SPLIT)
+        expanded = (text_of(tree) for tree in trees if tree.type != "raw_string")
+        command.variables += variables_in(" ".join(expanded))
         return [reader.read(tree) for tree in trees]
 
     def _ends_word(self, tree: Tree) -> bool:
@@ -283,6 +289,7 @@ class _Reader:
         ends_here = name and lines[-1:] == [name[2]] and name[2] not in lines[:-1]
         ends_here = ends_here and self.source[trees[-1].end_byte :][:1] in b"\n"
         body = INERT_EXPANSION.sub("", "\n".join(lines))
+        command.variables += [] if name and name[1] else variables_in("\n".join(lines))
         active = not (name and name[1]) and re.search(r"`|\$[(\[{]|\\\n", body)
         one_line = b"\n" not in self.source[start.start_byte : line_end] and not head.strip(" \t")
         if active or not (ends_here and one_line and self._ends_word(start)):

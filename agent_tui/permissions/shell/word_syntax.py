@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node as Tree
 
-from agent_tui.permissions.shell.nodes import Piece, Word
+from agent_tui.permissions.shell.nodes import TOP_LEVEL, Piece, Word
 
 _NAME = r"(?:[A-Za-z_][A-Za-z0-9_]*)"
 _BARE = re.compile(r"""(?:\\.|[^ \t\n'"`$\\;&|<>()])*+""")
@@ -18,6 +18,10 @@ INERT_EXPANSION = re.compile(
     r"|\$\(\([0-9 +*/%-]*\)\)"
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
+
+
+def variables_in(text: str) -> list[str]:
+    return re.findall(rf"\$\{{?({_NAME})", text.replace("\\\n", ""))
 
 
 def text_of(tree: Tree) -> str:
@@ -75,8 +79,8 @@ class WordReader:
         self._substitute(tree)
         if text[0] in "<>":
             return Piece("text", "/dev/stdin" if text[0] == "<" else "/dev/stdout", quoted=True)
-        if text == "$(pwd)":
-            return Piece("variable", "PWD", quoted)
+        if text in ("$(pwd)", TOP_LEVEL):
+            return Piece("variable", text if text == TOP_LEVEL else "PWD", quoted)
         return Piece("unknown", quoted=quoted)
 
     def _string(self, tree: Tree) -> Iterator[Piece]:

@@ -24,7 +24,7 @@ _TRANSPARENT = {
         "builtin": r"",
         "noglob": r"",
         "env": r"",
-        "xargs": r"((-0|-r|--null|--no-run-if-empty|-[nP] ?\d+) )*",
+        "xargs": r"(-[0r] )*-I ?\{\} |((-0|-r|--null|--no-run-if-empty|-[nP] ?\d+) )*",
     }.items()
 }
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
@@ -46,6 +46,20 @@ _ACTIVE_VARIABLES = re.compile(
     r"|(BASH|HIST|OPT|MAIL|COMP|EPOCH|GLOB|GIT_|LD_|DYLD_|XDG_|LC_|PYTHON|NODE_|npm_)\w*|PPID|LANG"
     r"|\w*(PATH|IGNORE|_OPTIONS|_HOME|_ENV|_proxy|_PROXY)|DIRSTACK|FUNCNAME|GROUPS|PIPESTATUS"
 )
+_SECRET_NAME = re.compile(
+    r"(?i)token|secret|passw|passphrase|credential|private|cookie|webhook|connection_?string"
+    r"|(keys?|auth|authorization|(^|_)(pass|pw|pat|jwt|dsn)|.pwd(?<!oldpwd))(_(?!sock)|\d*$)"
+    r"|(database|db|redis|mongo\w*|postgres\w*|mysql|amqp|broker|index)_ur[il]"
+)
+
+
+def looks_secret(name: str) -> bool:
+    """A name such as `key`, in lower case and not in the environment, is the line's own."""
+    return bool(_SECRET_NAME.search(name)) and (not name.islower() or name in os.environ)
+
+
+def shows_secret(name: str) -> str:
+    return f"it reads ${name}, which looks like a secret"
 
 
 def is_plain_variable(name: str) -> bool:
@@ -104,6 +118,14 @@ def _wrapped(program: str, args: Argv) -> Argv:
                 break
             inner[index] = arg._replace(assigns=True)
         if inner[-1].assigns:
+            return ()
+    if own and "{}" in own[0]:  # as its last argument only, `{}` is what plain xargs appends
+        last = inner.pop()
+        if (
+            last.value != "{}"
+            or not inner
+            or any(a.value is None or "{}" in a.value for a in inner)
+        ):
             return ()
     return (*inner, FROM_INPUT) if program == "xargs" else tuple(inner)
 
