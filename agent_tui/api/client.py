@@ -15,7 +15,7 @@ from agent_tui.api.models import Model, overlay, resolve
 from agent_tui.api.reply import Reply, billed_usage, to_reply
 from agent_tui.api.stream import Assembler, Decoder
 from agent_tui.events.durable import Event, RequestEnded, RequestStarted
-from agent_tui.events.live import Retrying, Streamed
+from agent_tui.events.live import Heard, Retrying, Streamed
 from agent_tui.events.values import Json, Span
 from agent_tui.settings.values import ModelSpec, Settings
 from agent_tui.system.imports import preload
@@ -167,7 +167,10 @@ class Client:
                     fresh.setdefault(delta[0], []).append(delta[1])
             if fresh and exchange.first_token is None:
                 exchange.first_token = exchange.seconds
-            for index, pieces in fresh.items() if request.purpose == "round" else ():
+            if fresh and request.purpose != "round":
+                recorder.emit(Heard(number, agent=agent))
+                return assembler.stopped
+            for index, pieces in fresh.items():
                 if (kind := _SHOWN.get(assembler.blocks[index]["type"])) and any(pieces):
                     recorder.emit(Streamed(number, index, kind, "".join(pieces), agent=agent))
             return assembler.stopped

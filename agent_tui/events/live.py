@@ -55,6 +55,12 @@ class Streamed(Event, frozen=True):
     text: str
 
 
+class Heard(Event, frozen=True):
+    """More of a reply that is not shown, such as a summary."""
+
+    request: int
+
+
 class CallOutput(Event, frozen=True):
     call: str
     text: str

@@ -14,7 +14,7 @@ from agent_tui.events.durable import (
     RequestStarted,
     TurnEnded,
 )
-from agent_tui.events.live import Idled, Replayed, Retrying, Streamed, TurnStarted
+from agent_tui.events.live import Heard, Idled, Replayed, Retrying, Streamed, TurnStarted
 from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, hints
@@ -69,6 +69,8 @@ class Activity(Bars):
             match event:
                 case Streamed():
                     self._hear(event)
+                case Heard():
+                    self._heard = time.time()
                 case RequestStarted():
                     self._heard, self._retry = time.time(), None
                     doing = _PURPOSES.get(event.purpose, "Waiting for the model")
@@ -117,7 +119,7 @@ class Activity(Bars):
 
     def _hear(self, event: Streamed) -> None:
         self._heard = time.time()
-        if (doing := self._requests.get(event.request)) and doing not in _PURPOSES.values():
+        if self._requests.get(event.request):
             kinds = {"text": "Writing", "thinking": "Thinking", "call": "Preparing a call"}
             self._requests[event.request] = kinds[event.kind]
 

@@ -140,3 +140,15 @@ async def test_ctrl_end_returns_from_far_up_the_transcript(launch):
     await user.see("more below")
     await user.press("ctrl+end")
     await user.see("the end")
+
+
+async def test_a_summary_that_streams_is_neither_silence_nor_drawn(launch):
+    user = await launch()
+    await user.say("hi", Reply(text="Hello."))
+    await user.submit("/compact", Reply(text="unfinished " * 9000, deltas_per_second=50))
+    await user.see("Compacting")
+    user.main.activity._heard = 0  # long ago
+    await user.until(lambda: user.main.activity._heard)
+    await user.settle()
+    assert "Compacting" in user.text
+    assert "silent" not in user.text and "unfinished" not in user.text
