@@ -344,7 +344,8 @@ async def test_rewind_restores_the_code_or_the_conversation_on_any_branch(sessio
 
 
 async def test_a_rewind_between_two_commands_says_that_they_cannot_be_separated(session, tree):
-    await session.say("go", bash("touch a; sleep 0.02"), bash("touch b"), DONE)
+    until_the_clock_moves = "until [ ~/now -nt a ]; do touch ~/now; done"
+    await session.say("go", bash(f"touch a; {until_the_clock_moves}"), bash("touch b"), DONE)
     await session.do(Rewind(session.of(CallFinished)[0].seq, True, True), answers="y")
     assert tree.state() == {"a": ""}
     assert "cannot be separated" in notice(session)

@@ -245,3 +245,14 @@ async def test_many_new_blocks_keep_the_cached_prefix_within_reach(start, api, p
 async def test_the_report_shows_the_preamble_before_the_first_message(start):
     origins = {item.origin for item in (await context(await start())).items}
     assert {"system", "tool:Read"} <= origins
+
+
+async def test_compaction_starts_at_the_mark_that_the_meter_shows(files, start):
+    session = await start()
+    await session.say("one", DONE)
+    mark = session.of(Metered)[-1].compact_at
+    await session.say("two", read("small.txt", mark - 1000), DONE)
+    assert session.of(Compacted) == []
+    await session.say("three", read("small.txt", mark), SUMMARY, DONE)
+    [compacted] = session.of(Compacted)
+    assert mark <= compacted.tokens_before < mark + 1000

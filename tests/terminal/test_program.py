@@ -94,8 +94,9 @@ def test_no_child_outlives_the_program(run, api, ending):
 def test_without_credentials_the_demo_is_offered_and_ctrl_z_suspends(run):
     terminal = run(ANTHROPIC_API_KEY=None, ANTHROPIC_BASE_URL=None)
     terminal.wait_for("Try the demo")
+    drawn = len(terminal.output)
     terminal.send("\x1b[Z")
-    terminal.watch(0.2)
+    assert terminal.poll(lambda _: b"Try the demo" in terminal.output[drawn:], PATIENCE)
     terminal.send("\r")
     terminal.wait_for("(?s)› add pagination.*scripted demo")
     terminal.send("\x1a")
@@ -122,3 +123,11 @@ def test_the_mouse_can_be_left_to_the_terminal(run):
     terminal.send("\r")
     terminal.wait_for("The mouse is the terminal's")
     assert terminal.output.rfind(b"?1000l") > terminal.output.rfind(b"?1000h")
+
+
+def test_chinese_input_arrives_through_the_kitty_protocol(run):
+    terminal = run()
+    terminal.wait_for("›")
+    assert b"\x1b[>" in terminal.output
+    terminal.send("中\x1b[32;;25991:23383u")  # an input method commits two characters on Space
+    terminal.wait_for("› 中 ?文 ?字")

@@ -1,4 +1,9 @@
 import os
+import shutil
+import subprocess
+import tempfile
+
+import pytest
 
 from agent_tui.settings.folders import data_folder
 from agent_tui.settings.load import load
@@ -126,3 +131,35 @@ async def test_the_inspector_opens_over_a_narrow_screen_and_raw_opens_the_reques
     await user.until(lambda: type(user.app.screen).__name__ == "WireScreen")
     await user.press("ctrl+c")
     await user.until(lambda: user.app.screen is user.main)
+
+
+async def test_markup_in_a_title_a_notice_or_an_error_is_shown_literally(launch):
+    markup = "[/bold] [@click=app.quit]x"
+    user = await launch()
+    await user.say(markup, Reply(status=400, error_message=f"No {markup}"))
+    assert f"No {markup}" in user.text
+    await user.say(f"/rename My {markup}")
+    await user.submit(f"/raw {markup}")
+    await user.until(lambda: f"There is no request {markup}" in user.text)
+    await user.submit("/clear")
+    await user.until(lambda: f"No {markup}" not in user.text)
+    await user.idle()
+    await user.submit("/resume")
+    await user.until(lambda: f"▸ My {markup}" in user.text)
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+async def test_a_copy_under_tmux_fills_its_buffer_and_claims_no_more(launch, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+        tmux = ["tmux", "-S", f"{folder}/s", "-f", os.devnull]
+        subprocess.run([*tmux, "new-session", "-d", "cat"], check=True)
+        try:
+            monkeypatch.setenv("TMUX", f"{folder}/s,0,0")
+            monkeypatch.setenv("SSH_CONNECTION", "here")
+            user = await launch()
+            await user.say("hi", Reply(text="Use `ls`."))
+            await user.submit("/copy")
+            await user.see("cannot confirm")
+            assert subprocess.check_output([*tmux, "show-buffer"]) == b"Use `ls`."
+        finally:
+            subprocess.run([*tmux, "kill-server"], check=True)
