@@ -192,7 +192,7 @@ class Agent:
 
     def _replay(self) -> None:
         log = self.host.log
-        self._sink(Replayed(log.id, str(log.folder), tuple(log.branch), tuple(log.events)))
+        self._sink(Replayed(str(log.folder), tuple(log.branch), tuple(log.events)))
         self._sink(self.gauges.meter())
 
     async def _close(self, reason: str) -> None:

@@ -20,7 +20,6 @@ from agent_tui.events.values import (
 class Replayed(Event, frozen=True):
     """Forget what is shown and show this instead. It comes first, and again after a rewind."""
 
-    session: str
     folder: str
     branch: tuple[Durable, ...]
     everything: tuple[Durable, ...]  # the events of all branches

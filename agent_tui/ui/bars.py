@@ -30,8 +30,8 @@ class Bars(Widget):
     DEFAULT_CSS = "Bars { display: none; }"
     ALLOW_SELECT = False
 
-    def __init__(self, *bars: Bar, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, *bars: Bar) -> None:
+        super().__init__()
         self.bars: Sequence[Bar] = ()
         self._palette: Palette | None = None
         self.show(*bars)

@@ -44,7 +44,7 @@ class SessionWorker:
         self, app: App[Any], settings: Settings, log: Log, *, after_clear: bool = False
     ) -> None:
         self.settings, self.log = settings, log
-        self.opening = Replayed(log.id, str(log.folder), tuple(log.branch), tuple(log.events))
+        self.opening = Replayed(str(log.folder), tuple(log.branch), tuple(log.events))
         self._app, self._after_clear = app, after_clear
         self._lock = threading.Lock()
         self._waiting: list[Command] = []

@@ -97,7 +97,7 @@ class Recorded:
 
     def replayed(self):
         log = self.log
-        return Replayed(log.id, str(log.folder), tuple(log.branch), tuple(log.events))
+        return Replayed(str(log.folder), tuple(log.branch), tuple(log.events))
 
     def report(self):
         history = self.history

@@ -26,10 +26,8 @@ class ViewPane(ScrollView, can_focus=True):
     }
     """
 
-    def __init__(
-        self, views: Sequence[View | Line] = (), *, reveal: bool = False, id: str | None = None
-    ) -> None:
-        super().__init__(id=id)
+    def __init__(self, views: Sequence[View | Line] = (), *, reveal: bool = False) -> None:
+        super().__init__()
         self._reveal = reveal
         self._lines = view_lines(views, reveal=reveal)
         self._width = 0

@@ -54,8 +54,8 @@ class Inspector(Widget):
         Binding("question_mark", "more_keys"),
     ]
 
-    def __init__(self, record: Record, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, record: Record) -> None:
+        super().__init__()
         self._record = record
         self._selected: Step | None = None
         self._reading = False  # what has the focus must not be replaced by the next call

@@ -33,8 +33,8 @@ _BLANK: _Drawn = ((), "")
 class Canvas(Widget):
     ALLOW_SELECT: ClassVar[bool] = False  # Textual's selection knows screen rows, not source text
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.viewport = Viewport(Conversation())
         self.cursor: Row | None = None
         self.pattern: re.Pattern[str] | None = None

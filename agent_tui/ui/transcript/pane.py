@@ -47,8 +47,8 @@ class Transcript(Canvas, can_focus=True):
         Binding("N", "find(1)", "Later match"),
     ]
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self._search: Search | None = None
         self._finding: asyncio.Task[None] | None = None
         self._typing = False

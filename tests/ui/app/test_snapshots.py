@@ -92,7 +92,7 @@ async def at_work(user):
         log.emit(event)
     log.close(discard=True)
     user.app.worker.log = log
-    replayed = Replayed(log.id, str(log.folder), tuple(log.branch), tuple(log.events))
+    replayed = Replayed(str(log.folder), tuple(log.branch), tuple(log.events))
     user.app.on_arrived(
         Arrived([replayed, Metered(31_090, 250_000, 237_500, False, 0.96, 0.14, 4)])
     )

@@ -23,9 +23,7 @@ def started(request, purpose="round"):
 
 async def test_a_resumed_session_is_drawn_as_it_was_live():
     events = tuple(work())
-    assert await shown(e.Noticed("old"), live.Replayed("", "", events, events)) == await shown(
-        *events
-    )
+    assert await shown(e.Noticed("old"), live.Replayed("", events, events)) == await shown(*events)
 
 
 async def test_a_streamed_reply_is_shown_once_and_like_a_whole_one():
@@ -73,7 +71,7 @@ async def test_a_call_that_waits_for_approval_says_so():
 
 async def test_a_call_cut_short_by_a_crash_resumes_as_interrupted():
     events = (replied(1, use("c", "Bash", command="make")),)
-    assert words(await shown(live.Replayed("", "", events, events))) == ["■ Bash make interrupted"]
+    assert words(await shown(live.Replayed("", events, events))) == ["■ Bash make interrupted"]
 
 
 async def test_a_running_command_shows_its_latest_output_without_control_codes():
