@@ -14,7 +14,10 @@ SUBCOMMANDS = {
     "export": "write a session as Markdown",
 }
 _MODES = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
-_RULES = re.compile(r"[\s,]*(?:(?:[A-Z][\w*]*+|mcp__[\w*.-]++|\*)(?:\(.*\))?+[\s,]*+)*+", re.S)
+# Atomic groups, since possessive ones misbehave before Python 3.11.5.
+_RULES = re.compile(
+    r"[\s,]*(?>(?:(?:[A-Z][\w*]*+|mcp__[\w*.-]++|\*)(?>(?:\(.*\))?)[\s,]*+)*)", re.S
+)
 
 
 def _count(text: str) -> int:

@@ -134,6 +134,7 @@ def test_version_and_help_import_nothing_heavy(flag):
         (["--allowedTools", "Bash(git log *)", "Edit", "Fix (it)", "-p"], "Fix (it)", None),
         (["-p", "--allowedTools", "Read", "Edit, Bash(ls *) mcp__a-b__*"], None, None),
         (["-p", "go", "--allowedTools", "Read", "not a rule"], "go", ["Read", "not a rule"]),
+        (["-p", "--allowedTools", "Read", "Fix(It"], "Fix(It", ["Read"]),
         (["-p", "--tools", "", "/review"], "/review", []),
         (["-p", "--add-dir", "a", "b", "look there"], "look there", []),
         (["-p", "--mcp-config", "a.json", '{"a": 1}'], None, []),
