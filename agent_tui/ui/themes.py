@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import aclosing
@@ -56,7 +57,7 @@ def load(name: str) -> Theme:
         decoded = decode(path.read_bytes())
         if decoded is None:
             raise ThemeError("this is not a text file")
-        own = msgspec.convert(tomllib.loads("\n".join(decoded.text.splitlines())), _File)
+        own = msgspec.convert(tomllib.loads(re.sub("\r\n?", "\n", decoded.text)), _File)
         base = _shipped(own.base)
         for key, value in own.colors.items():
             if key not in base.colors:

@@ -17,9 +17,12 @@ PATIENCE = 40
 
 
 def assert_restored(terminal):
-    terminal.poll(lambda _: b"\x1b[?1004l" in terminal.output, PATIENCE)
-    for mode in (b"1049", b"1000", b"2004"):
-        assert terminal.output.rfind(b"?%sl" % mode) > terminal.output.rfind(b"?%sh" % mode)
+    def still_on():
+        last = terminal.output.rfind
+        return [m for m in (1049, 1000, 1004, 2004) if last(b"?%dl" % m) <= last(b"?%dh" % m)]
+
+    terminal.poll(lambda _: not still_on(), PATIENCE)
+    assert still_on() == []
     assert not terminal.is_raw
 
 
