@@ -17,7 +17,8 @@ import msgspec
 from agent_tui.checkpoints.versions import FOLDER, LARGEST, Version, capture, compress, expand
 from agent_tui.session.log import append, open_private
 from agent_tui.settings.folders import data_folder
-from agent_tui.system.files import entries, private_folder, write_atomically
+from agent_tui.system.files import private_folder, write_atomically
+from agent_tui.system.walk import entries
 
 MOST_FILES = 200_000
 MOST_BYTES = 2 * 2**30

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_tui.lsp.client import LanguageClient
 from agent_tui.lsp.documents import Source, source_if_any
-from agent_tui.system.files import entries
+from agent_tui.system.walk import entries
 
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _MAX_OPENED = 20

@@ -1,13 +1,10 @@
-"""Walking a project, and file writes that a crash cannot leave half done."""
+"""File writes that a crash cannot leave half done."""
 
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-
-ODD_NAMES = "Files whose names are not UTF-8 were skipped. A shell command can reach them."
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
@@ -66,34 +63,3 @@ def private_folder(path: Path) -> Path:
         private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
     return path
-
-
-def in_repository(path: Path) -> bool:
-    return any(os.path.exists(folder / ".git") for folder in (path, *path.parents))
-
-
-def entries(
-    root: Path, depth: int | None = None, on_odd_name: Callable[[], object] = str
-) -> Iterator[str]:
-    """The files, links and folders under `root` that git would not ignore, as relative paths."""
-    import rignore
-
-    start = len(os.path.join(root, ""))
-    walker = rignore.walk(
-        root,
-        ignore_hidden=False,
-        read_ignore_files=False,
-        require_git=in_repository(root),  # then no .gitignore above the repository counts
-        overrides=["!.git"],
-        max_depth=depth,
-    )
-    while True:
-        try:
-            for path in walker:
-                if relative := str(path)[start:]:
-                    yield relative
-            return
-        except ValueError:  # the walker cannot give a name that is not UTF-8
-            on_odd_name()
-        except OSError:  # an unreadable folder or a bad ignore rule costs only itself
-            continue

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_tui.permissions.access import Access
-from agent_tui.system.files import ODD_NAMES, entries
 from agent_tui.system.imports import preload
 from agent_tui.system.text import counted
+from agent_tui.system.walk import ODD_NAMES, entries
 from agent_tui.tools.base import Call, Input, Result, Tool, ToolError
 from agent_tui.tools.files import globs
 from agent_tui.tools.files.disk import SEARCH_SECONDS, Argument, explained, stoppable

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from agent_tui.system.files import entries
 from agent_tui.system.text import GUESSED
+from agent_tui.system.walk import entries
 from agent_tui.tools.files import search
 
 TREE = {

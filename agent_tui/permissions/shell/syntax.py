@@ -36,7 +36,7 @@ _LONG = 10_000
 _MAX_DEPTH = 25
 _SPLIT = "bash may split its words otherwise than we do"
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")
-_BLANKS = re.compile(rb"(?:\\\n)*+(?:[ \t](?:[ \t]|\\\n)*+)?")
+_BLANKS = re.compile(rb"(?>(?:\\\n)*)(?:[ \t](?>(?:[ \t]|\\\n)*))?")
 _ARITHMETIC = re.compile(r"\$?\(\([\w $+*/%<>=!-]*\)\)")
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignments")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")

@@ -10,13 +10,13 @@ from agent_tui.permissions.shell.wrappers import Argv
 def _sed_regex(end: str) -> str:
     # Versions of sed disagree on a delimiter in brackets, so none is accepted there.
     in_brackets = rf"\[:\w+:\]|\\(?!{end})[^\]\[\n]|(?!{end})[^\]\[\\\n]"
-    return rf"(?:\\.|\[\^?+\]?+(?:{in_brackets})*+\]|(?!{end})[^\\\[\n])*+"
+    return rf"(?>(?:\\.|\[\^?+\]?+(?>(?:{in_brackets})*)\]|(?!{end})[^\\\[\n])*)"
 
 
 _ADDRESS = rf"(?:[+~]?\d+(?:~\d+)?|\$|/{_sed_regex('/')}/I?)"
 _SUBSTITUTE = (
     rf"[sy](?P<end>[/|#,@:!%]){_sed_regex('(?P=end)')}(?P=end)"
-    r"(?:\\.|(?!(?P=end))[^\\\n])*+(?P=end)[gipIM\d]*+"
+    r"(?>(?:\\.|(?!(?P=end))[^\\\n])*)(?P=end)[gipIM\d]*+"
 )
 _SED_COMMAND = re.compile(
     rf"[\s;]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)? *+!? *+"
@@ -25,7 +25,7 @@ _SED_COMMAND = re.compile(
 _AWK_ESCAPES = re.compile(r"system|getline|ARG[VC]|ENVIRON|SYMTAB|extension|@|\\\n")
 _AWK_REDIRECTION = re.compile(r">(?!=)|(?<!\|)\|(?!\|)")
 # A print statement that is not plainly over before any `>` or `|` outside its strings.
-_AWK_OPEN_PRINT = re.compile(r'print(?!(?:"(?:\\.|[^"\\])*+"|[^"/>|;}#])*+[;}])')
+_AWK_OPEN_PRINT = re.compile(r'print(?!(?>(?:"(?>(?:\\.|[^"\\])*)"|[^"/>|;}#])*)[;}])')
 
 
 def _only_prints(script: str) -> bool:

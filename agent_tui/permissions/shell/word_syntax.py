@@ -8,13 +8,13 @@ from tree_sitter import Node as Tree
 from agent_tui.permissions.shell.nodes import TOP_LEVEL, Piece, Word
 
 _NAME = r"(?:[A-Za-z_][A-Za-z0-9_]*)"
-_BARE = re.compile(r"""(?:\\.|[^ \t\n'"`$\\;&|<>()])*+""")
-_IN_QUOTES = re.compile(r"""(?:\\.|[^"`$\\]|\$(?![\w({\[@*#?$!\\-]))*+""", re.DOTALL)
+_BARE = re.compile(r"""(?>(?:\\.|[^ \t\n'"`$\\;&|<>()])*)""")
+_IN_QUOTES = re.compile(r"""(?>(?:\\.|[^"`$\\]|\$(?![\w({\[@*#?$!\\-]))*)""", re.DOTALL)
 _VARIABLE = re.compile(rf"\$({_NAME})|\$\{{({_NAME})\}}")
 # Expansions that neither assign nor evaluate: $?, ${#x}, ${x:-text}, ${x%.py}, $((1 + 2)).
 INERT_EXPANSION = re.compile(
     rf"\$[0-9@*#?$!-]|\$\{{#?(?:{_NAME}|[0-9]+)(?:\[[0-9@]\])?"
-    rf"(?:(?::?[-+]|[#%/^,])(?:[\w .,:/*?#%+=@~^-]|\${_NAME})*+|:[0-9]+(?::[0-9]+)?)?\}}"
+    rf"(?:(?::?[-+]|[#%/^,])(?>(?:[\w .,:/*?#%+=@~^-]|\${_NAME})*)|:[0-9]+(?::[0-9]+)?)?\}}"
     r"|\$\(\([0-9 +*/%-]*\)\)"
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
@@ -48,9 +48,9 @@ class WordReader:
             yield from self._string(tree)
         elif kind == "raw_string":
             yield Piece("text", text[1:-1], quoted=True)
-        elif kind == "ansi_c_string" and re.fullmatch(r"\$'(\\[ntr\\]|[^\\'])*+'", text):
+        elif kind == "ansi_c_string" and re.fullmatch(r"\$'(?>(\\[ntr\\]|[^\\'])*)'", text):
             yield Piece("text", re.sub(r"\\(.)", lambda m: _ESCAPES[m[1]], text[2:-1]), True)
-        elif kind == "ansi_c_string" and re.fullmatch(r"\$'(\\[^'c]|[^\\'])*+'", text):
+        elif kind == "ansi_c_string" and re.fullmatch(r"\$'(?>(\\[^'c]|[^\\'])*)'", text):
             yield Piece("unknown", quoted=True)
         elif kind in ("command_substitution", "process_substitution"):
             yield self._substitution(tree, text, quoted)

@@ -35,12 +35,12 @@ class Record(NamedTuple):
 
 def tokens(pattern: str) -> list[str]:
     """A regex's classes, escapes and other characters."""
-    return re.findall(r"(?s)\[(?:\\.|[^]\\])*+\]?|\\.|.", pattern)
+    return re.findall(r"(?s)\[(?>(?:\\.|[^]\\])*)\]?|\\.|.", pattern)
 
 
 def by_file(output: bytes, root: bytes) -> Found:
     """Divides lines of `path NUL number [sign text]`, as `rg --null` prints them."""
-    lines = b"(?m)^(" + re.escape(root) + rb"[^\0\n]*)\0.*\n(?:(?:--\r?\n)?\1\0.*\n)*+"
+    lines = b"(?m)^(" + re.escape(root) + rb"[^\0\n]*)\0.*\n(?>(?:(?:--\r?\n)?\1\0.*\n)*)"
     return {match[1]: match[0] for match in re.finditer(lines, output)}
 
 

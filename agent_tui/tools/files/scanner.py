@@ -18,8 +18,8 @@ from typing import NoReturn
 
 import msgspec
 
-from agent_tui.system.files import ODD_NAMES, entries
 from agent_tui.system.text import Decoded, decode, is_guess
+from agent_tui.system.walk import ODD_NAMES, entries
 from agent_tui.tools.files.chunks import LARGEST, chunks, open_text
 from agent_tui.tools.files.line_ends import flatten, with_line_feeds
 from agent_tui.tools.files.query import LINE_FEEDS, WIDEST, Query, tokens

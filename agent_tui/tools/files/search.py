@@ -12,9 +12,9 @@ import msgspec
 from msgspec.structs import replace
 
 from agent_tui.system import process
-from agent_tui.system.files import in_repository
 from agent_tui.system.isolation import MEMORY
 from agent_tui.system.text import decode, is_guess
+from agent_tui.system.walk import in_repository
 from agent_tui.tools.base import ToolError
 from agent_tui.tools.files.chunks import LARGEST
 from agent_tui.tools.files.disk import MB, SEARCH_SECONDS, sized

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 import frizbee
-import rignore
 
 from agent_tui.system.text import well_formed
+from agent_tui.system.walk import entries
 
 MOST_PATHS = 500_000
 SHOWN = 50
@@ -44,31 +44,23 @@ class Paths:
         folder, slash, start = query.rpartition("/")
         names = []
         place = self.root / os.path.expanduser(folder + slash)
-        with suppress(OSError, ValueError), os.scandir(place) as entries:
+        with suppress(OSError, ValueError), os.scandir(place) as listing:
             names = [
                 well_formed(f"{folder}{slash}{entry.name}{'/' * entry.is_dir()}")
-                for entry in islice(entries, 5000)
+                for entry in islice(listing, 5000)
                 if entry.name.startswith(start) and (start or entry.name[0] != ".")
             ]
         return sorted(names)[:SHOWN]
 
     def _walk(self) -> None:
-        walk = rignore.walk(self.root, ignore_hidden=False, require_git=False, overrides=["!.git"])
-        skip = len(os.path.join(self.root, ""))
         names: list[str] = []
         publish_at = MOST_PATHS if self._index[0] else 2000
-        while len(names) < MOST_PATHS:
-            try:
-                path = next(walk)
-            except StopIteration:
-                break
-            except OSError:  # an unreadable folder
-                continue
-            if name := str(path)[skip:]:
-                names.append(well_formed(name))
-            if len(names) == publish_at:
-                publish_at *= 4
-                self._publish(names[:])
+        with suppress(OSError):  # a folder's own listing still completes
+            for name in islice(entries(self.root), MOST_PATHS):
+                names.append(name)
+                if len(names) == publish_at:
+                    publish_at *= 4
+                    self._publish(names[:])
         self._publish(names)
         self._stale_at = time.monotonic() + _FRESH
 
