@@ -16,7 +16,7 @@ from agent_tui.hooks.dispatcher import Hooks
 from agent_tui.permissions.policy import Policy
 from agent_tui.session.log import Log
 from agent_tui.session.wire import WireRecorder
-from agent_tui.settings.load import split_rules
+from agent_tui.settings.entries import split_rules
 from agent_tui.settings.values import Settings, SettingsError
 from agent_tui.tools.base import AnyTool
 from agent_tui.tools.registry import TOOLS, is_listed

@@ -28,7 +28,8 @@ def start(args: Namespace, parser: ArgumentParser) -> int:
     try:
         with ExitStack() as stack:
             if args.demo:
-                from agent_tui.demo.project import PROMPT, demo
+                from agent_tui.demo.project import demo
+                from agent_tui.demo.story import PROMPT
 
                 settings = stack.enter_context(demo(_flags(args)))
                 args.prompt = args.prompt or (PROMPT if args.print else None)

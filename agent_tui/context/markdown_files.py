@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from agent_tui.permissions.policy import Policy
 from agent_tui.settings import frontmatter
 from agent_tui.settings.documents import read_text
+from agent_tui.settings.entries import split_rules
 from agent_tui.settings.folders import claude_folder, project_folders
-from agent_tui.settings.load import split_rules
 from agent_tui.settings.trust import extension_files, vouched
 from agent_tui.settings.values import Settings, SettingsError
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from agent_tui.context.markdown_files import Warn, as_flag, as_list, definitions
 from agent_tui.permissions.policy import Policy
-from agent_tui.settings.load import hooks_from
+from agent_tui.settings.hook_entries import hooks_from
 from agent_tui.settings.values import Hook, Settings
 
 _LONGEST_DESCRIPTION = 1536

@@ -11,12 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent_tui.demo.model import ScriptedModel
-from agent_tui.demo.story import FILES, PROMPT
+from agent_tui.demo.story import FILES
 from agent_tui.settings.folders import config_folder
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings
-
-__all__ = ["PROMPT", "demo"]
 
 _MODEL = "scripted-demo"
 _CONFIG = f"""\

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_tui.sandbox.git_files import MAX_SUBMODULES, UNREADABLE, Repository
-from agent_tui.sandbox.limits import Limits
+from agent_tui.sandbox.limits import Bounds
 from agent_tui.settings.folders import claude_folder, config_folder, data_folder
 from agent_tui.settings.values import Settings
 
@@ -25,7 +25,7 @@ _CREDENTIALS = (
 )
 
 
-def limits_for(settings: Settings, folders: Sequence[Path], extra: Limits) -> Limits:
+def limits_for(settings: Settings, folders: Sequence[Path], extra: Bounds) -> Bounds:
     """`folders` are the working folders. `extra` holds what only the session knows."""
     own = settings.sandbox
     launch = [up for up in settings.cwd.parents if up.is_relative_to(settings.project)]
@@ -46,7 +46,7 @@ def limits_for(settings: Settings, folders: Sequence[Path], extra: Limits) -> Li
     repositories = [found for folder in set(folders) for found in _repositories(folder)]
     files = [file for r in repositories for file in (*r.configs, r.store / "commondir")]
     absent = [file for file in files if not os.path.exists(file)]
-    return Limits(
+    return Bounds(
         writable=(*folders, *gits, *allow_write, *extra.writable),
         read_only=(
             *(folder / name for folder in (*folders, *launch) for name in _AGENT_SETTINGS),

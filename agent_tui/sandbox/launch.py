@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_tui.sandbox import bubblewrap, seatbelt
-from agent_tui.sandbox.limits import Limits, Right, SandboxError, inherited
+from agent_tui.sandbox.limits import Bounds, Right, SandboxError, inherited
 from agent_tui.sandbox.proxy import Proxy, Refusal
 from agent_tui.system.process import run, system_program
 
@@ -23,7 +23,7 @@ class Launch(NamedTuple):
     env: dict[str, str]
 
 
-def enclose(limits: Limits, proxy: Proxy, direct: Sequence[str], cleanup: ExitStack) -> Launch:
+def enclose(limits: Bounds, proxy: Proxy, direct: Sequence[str], cleanup: ExitStack) -> Launch:
     """Close `cleanup` when the program has ended. `direct` hosts are the sandbox's own."""
     cleanup.callback(proxy.close)
     platform = seatbelt if sys.platform == "darwin" else bubblewrap
@@ -63,7 +63,7 @@ async def problem() -> str | None:
 
     try:
         with ExitStack() as cleanup:
-            launch = enclose(Limits(()), Proxy(admit_none), LOOPBACK, cleanup)
+            launch = enclose(Bounds(()), Proxy(admit_none), LOOPBACK, cleanup)
             argv = [*launch.words, system_program("true")]
             tried = await run(argv, cwd=Path("/"), timeout=20, pass_fds=launch.descriptors)
     except (SandboxError, OSError) as error:

@@ -12,7 +12,7 @@ class SandboxError(Exception):
     """The sandbox cannot be set up. The message says why."""
 
 
-class Limits(NamedTuple):
+class Bounds(NamedTuple):
     """All else can be read and not written. The narrowest path decides; on a tie, the stricter."""
 
     writable: tuple[Path, ...]

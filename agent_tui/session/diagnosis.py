@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec import Raw
 
 from agent_tui.session.changes import PREFIX, Change, compare
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.session.rawjson import Place, dotted, lookup, members
 
 _CACHED_SETTINGS = ("thinking", "output_config", "tool_choice")
 _NAMED_PLACE = re.compile(r"\b(?:messages|system|tools)(?:\.\w+|\[\d+\])+")
 
 
-def cache_miss(folder: Path, exchange: Exchange) -> str | None:
+def cache_miss(folder: Path, exchange: RecordedExchange) -> str | None:
     """None if the request read what the one before it had cached, or has no figures."""
     if not (exchange.ended and exchange.succeeded):
         return None

@@ -13,10 +13,10 @@ _HIT = 0.9  # of the tokens that could have been read; servers round the prefix 
 
 
 @dataclass(slots=True, eq=False)
-class Exchange:
+class RecordedExchange:
     started: RequestStarted
     round: int  # of its conversation, from 1; attempts at one round share it
-    previous: "Exchange | None" = field(repr=False)  # the last one that it shares a prefix with
+    previous: "RecordedExchange | None" = field(repr=False)  # the last that shares its prefix
     ended: RequestEnded | None = None
     replied: Replied | None = None
 
@@ -33,7 +33,7 @@ class Exchange:
         return self.ended is not None and not self.ended.error
 
     @property
-    def last_success(self) -> "Exchange | None":
+    def last_success(self) -> "RecordedExchange | None":
         """The one before it whose prefix the cache should hold."""
         earlier = self.previous
         while earlier and not earlier.succeeded:
@@ -71,11 +71,11 @@ class Exchange:
         return SessionError(f"The stored {part} of request {self.number} is missing or damaged.")
 
 
-class Exchanges(dict[int, Exchange]):
+class Exchanges(dict[int, RecordedExchange]):
     """By request number, in the order sent."""
 
     def __init__(self) -> None:
-        self._latest: dict[tuple[str, str], Exchange] = {}
+        self._latest: dict[tuple[str, str], RecordedExchange] = {}
         self._rounds: dict[str, int] = {}
 
     def note(self, event: Event) -> None:
@@ -83,7 +83,7 @@ class Exchanges(dict[int, Exchange]):
             # A compaction extends the conversation's prefix, and other purposes have their own.
             purpose = "round" if event.purpose == "compaction" else event.purpose
             thread = event.agent, purpose
-            exchange = Exchange(
+            exchange = RecordedExchange(
                 event, self._rounds.get(event.agent, 0) + 1, self._latest.get(thread)
             )
             self[event.request] = self._latest[thread] = exchange

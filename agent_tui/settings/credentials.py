@@ -25,6 +25,7 @@ class Credentials(NamedTuple):
     key: str | None  # None: the SDK finds its own
     base_url: str | None
     source: str  # in words; empty when there are none
+    model: str = ""  # the one that was stored with a server
 
 
 def location() -> Path:
@@ -51,7 +52,8 @@ def _usual() -> Credentials:
         if os.environ.get(name):
             return Credentials(None, url, name)
     if (key or stored_url) and (url is None or _same(url, stored_url)):
-        return Credentials(key or NO_KEY, stored_url or ANTHROPIC, abbreviate(location()))
+        model = str(stored.get("model", ""))
+        return Credentials(key or NO_KEY, stored_url or ANTHROPIC, abbreviate(location()), model)
     if _sdk_has_profile():
         return Credentials(None, url, "the Anthropic SDK's profile")
     if url:
@@ -92,14 +94,15 @@ def available(settings: Settings) -> bool:
     return bool(find(settings).source)
 
 
-def save(key: str, base_url: str | None) -> None:
+def save(key: str, base_url: str | None, model: str = "") -> None:
     """Keep a key, a server or both, for the owner's eyes alone."""
     key, base_url = key.strip(), (base_url or "").strip()
     if not (key.isascii() and key.isprintable()) or " " in key:
         raise SettingsError("The key has a space or an unusual character in it. Paste it again.")
     secrets.register(key)
     try:
-        write_private(location(), {"api_key": key, "base_url": base_url and entries.url(base_url)})
+        server = {"base_url": base_url and entries.url(base_url), "model": base_url and model}
+        write_private(location(), {"api_key": key} | server)
         location().chmod(0o600)
     except ValueError as error:
         raise SettingsError(f"The server cannot be saved: {error}.") from None

@@ -6,17 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent_tui.events.values import Json
-from agent_tui.settings import servers, store, trust
-from agent_tui.settings.entries import split_rules
+from agent_tui.settings import credentials, servers, store, trust
 from agent_tui.settings.folders import claude_folder, config_folder, project_root
-from agent_tui.settings.hook_entries import hooks_from
 from agent_tui.settings.keys import KEYS
 from agent_tui.settings.layer import merge
 from agent_tui.settings.profiles import apply_profile
 from agent_tui.settings.sources import Sources
 from agent_tui.settings.values import Endpoint, Flags, Interface, Sandbox, Settings, SettingsError
-
-__all__ = ["change_kind", "hooks_from", "load", "reload", "split_rules"]
 
 _SECTIONS = {"endpoint": Endpoint, "sandbox": Sandbox, "ui": Interface}
 _BYPASS = "permissions.allow_bypass"
@@ -59,8 +55,20 @@ def load(cwd: Path, flags: Flags, kept: Mapping[Path, Json] = {}) -> Settings:
         **_fields(values),
     )
     if settings.bash_timeout > settings.bash_max_timeout and "bash_max_timeout" not in sources:
-        return replace(settings, bash_max_timeout=settings.bash_timeout)
-    return settings
+        settings = replace(settings, bash_max_timeout=settings.bash_timeout)
+    return _with_stored_model(settings)
+
+
+def _with_stored_model(settings: Settings) -> Settings:
+    """A server from the first screen brings its model to every project that names none."""
+    stored = credentials.find(settings)
+    names = [
+        name for name in ("model", "small_model") if stored.model and name not in settings.sources
+    ]
+    if stored.model.startswith("claude-"):  # then it has a small model of its own
+        names = [name for name in names if name == "model"]
+    sources = settings.sources | dict.fromkeys(names, stored.source)
+    return replace(settings, sources=sources, **dict.fromkeys(names, stored.model))
 
 
 def _settle_trust(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from textual.widgets import Button, Input, Static
 from agent_tui.api.client import Client
 from agent_tui.api.errors import ApiError
 from agent_tui.settings import credentials
+from agent_tui.settings.load import reload
 from agent_tui.settings.values import Endpoint, Settings, SettingsError
 from agent_tui.system import secrets
 from agent_tui.ui.app import AgentApp
@@ -119,16 +120,17 @@ class FirstRun(Dialog):
             with _trying(self._settings, key, server) as settings:
                 async with aclosing(Client(settings)) as client:
                     await client.check(model)
-            credentials.save(key, server or None)
+            credentials.save(key, server or None, model)
         except SettingsError as error:
             return self._fail("", str(error))
         except ApiError as error:
             field = _field_at_fault(error)
             advice = _ADVICE.get(field, error.remedy)
             return self._fail(field, f"{advice}\n{one_line(error.message)}")
-        if model != self._settings.model:
-            remember(self._app, "model", model)
-            self._app.worker.settings = replace(self._settings, model=model)
+        if model != self._settings.model and (not server or "model" in self._settings.sources):
+            remember(self._app, "model", model)  # else the server's would not apply
+        with suppress(SettingsError):  # a file that broke meanwhile is reported by the session
+            self._app.worker.settings = reload(self._settings)
         self.dismiss(True)
         return None
 

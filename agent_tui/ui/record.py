@@ -34,7 +34,7 @@ _OUTPUT_TAIL = 8000  # characters kept of a running command's output
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class CallRecord:
     id: str
     tool: str
     input: Json
@@ -65,7 +65,7 @@ class Record:
     def _forget(self, folder: str) -> None:
         self.folder = Path(folder)
         self.requests = Exchanges()
-        self.calls: dict[str, Call] = {}
+        self.calls: dict[str, CallRecord] = {}
         self.agents: dict[str, SubagentStarted] = {}
         self.around: dict[int, Surroundings] = {}  # by request
         self.on_branch: set[int] = set()  # the requests that no rewind has left behind
@@ -82,7 +82,7 @@ class Record:
             self.requests.note(event)
             match event:
                 case CallStarted() if event.input is not None:
-                    self.calls[event.call] = Call(event.call, event.tool, event.input, 0)
+                    self.calls[event.call] = CallRecord(event.call, event.tool, event.input, 0)
                     self._advance(self.calls[event.call], event)
                 case CallStarted() | CallJudged() | CallFinished() | CallOutput() | ApprovalAsked():
                     if call := self.calls.get(event.call):
@@ -109,7 +109,7 @@ class Record:
     def agent_name(self, agent: str) -> str:
         return self.agents[agent].kind if agent in self.agents else agent
 
-    def calls_of(self, request: int) -> list[Call]:
+    def calls_of(self, request: int) -> list[CallRecord]:
         replied = self.requests[request].replied
         return [self.calls[use["id"]] for use in _tool_uses(replied)] if replied else []
 
@@ -137,7 +137,7 @@ class Record:
 
     def _add_calls(self, event: Replied) -> None:
         for use in _tool_uses(event):
-            self.calls[use["id"]] = Call(use["id"], use["name"], use["input"], event.request)
+            self.calls[use["id"]] = CallRecord(use["id"], use["name"], use["input"], event.request)
 
     def _add_hook(self, event: HookRan) -> None:
         if call := self.calls.get(event.call):
@@ -147,7 +147,7 @@ class Record:
         else:
             self._coming.setdefault(event.agent, Surroundings()).hooks.append(event)
 
-    def _advance(self, call: Call, event: Event) -> None:
+    def _advance(self, call: CallRecord, event: Event) -> None:
         match event:
             case CallStarted():
                 call.started, self.latest = event, (call.request, call.id)

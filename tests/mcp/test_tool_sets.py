@@ -85,7 +85,7 @@ async def test_the_command_shows_state_cost_and_errors_and_reconnects(connect, t
     await session.say("/mcp")
     table, problem, _ = session.of(Shown)[-1].views
     assert [row[:4] for row in table.rows] == [
-        ("good", "connected", "1", "~24"),
+        ("good", "connected", "1", "~38"),
         ("late", "failed", "0", "~0"),
     ]
     assert problem == Text(f"late: it cannot be started (No such file or directory: {program})")
@@ -93,5 +93,5 @@ async def test_the_command_shows_state_cost_and_errors_and_reconnects(connect, t
     program.symlink_to(odd()["command"])
     await session.say("/mcp reconnect")
     await session.say("/mcp late")
-    rows = (("mcp__late__echo", "~24", "echo"),)
+    rows = (("mcp__late__echo", "~38", "echo"),)
     assert session.of(Shown)[-1].views[-1] == Table(("Tool", "Tokens", "Description"), rows)

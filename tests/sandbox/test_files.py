@@ -9,7 +9,7 @@ from agent_tui.events.commands import Interrupt
 from agent_tui.events.durable import Noticed, Shown
 from agent_tui.events.live import ApprovalAsked, Idled
 from agent_tui.sandbox import bubblewrap, seatbelt
-from agent_tui.sandbox.limits import Limits
+from agent_tui.sandbox.limits import Bounds
 from tests.support.shell import begin, gone, job_in
 
 
@@ -188,7 +188,7 @@ async def test_the_slash_command_turns_prompts_off_and_on(boxed, start):
 
 def test_the_macos_profile_puts_narrower_rules_later_and_keeps_names_out_of_the_text():
     root = Path('/no/such "project')
-    limits = Limits((root,), (root / ".git/config",), (root / "keys",), (root / "keys/public",))
+    limits = Bounds((root,), (root / ".git/config",), (root / "keys",), (root / "keys/public",))
     _, text, *words = seatbelt.profile(limits.rights(), 8080)
     assert "such" not in text
     for parameter in words[1::2]:

@@ -4,7 +4,8 @@ import pytest
 
 from agent_tui.api.client import Client
 from agent_tui.settings import credentials
-from agent_tui.settings.values import ModelSpec, SettingsError
+from agent_tui.settings.load import load
+from agent_tui.settings.values import Flags, ModelSpec, SettingsError
 from agent_tui.system.secrets import child_environment, redact
 from tests.support.config import write
 from tests.support.script import Reply
@@ -100,7 +101,7 @@ def test_a_stored_key_goes_only_to_its_own_server(loaded, no_variables, monkeypa
 def test_the_environments_key_does_not_go_to_a_stored_server(loaded, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
     credentials.save("", "http://127.0.0.1:2")
-    assert credentials.find(loaded()) == (None, None, "ANTHROPIC_API_KEY")
+    assert credentials.find(loaded()) == (None, None, "ANTHROPIC_API_KEY", "")
 
 
 @pytest.mark.parametrize(("key", "url"), [("sk-a b", None), ("sk-é", None), ("", "localhost")])
@@ -108,3 +109,11 @@ def test_a_slip_in_the_key_or_url_is_not_stored(key, url):
     with pytest.raises(SettingsError):
         credentials.save(key, url)
     assert not credentials.location().exists()
+
+
+def test_a_stored_servers_model_applies_wherever_none_is_named(project, monkeypatch):
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
+        monkeypatch.delenv(name)
+    credentials.save("", "http://127.0.0.1:2", "qwen")
+    plain, flagged = load(project, Flags()), load(project, Flags(model="other"))
+    assert (plain.model, plain.small_model, flagged.model) == ("qwen", "qwen", "other")

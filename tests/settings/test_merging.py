@@ -7,8 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from agent_tui.settings import store
+from agent_tui.settings.entries import split_rules
 from agent_tui.settings.keys import KEYS
-from agent_tui.settings.load import change_kind, split_rules
+from agent_tui.settings.load import change_kind
 from agent_tui.settings.values import Hook, Rule, Sandbox, Settings, SettingsError
 from tests.support.config import hooks, write
 

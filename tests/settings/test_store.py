@@ -26,7 +26,7 @@ def test_a_file_of_the_first_format_still_means_the_same(loaded, project, projec
         ("deny", "Edit"),
     ]
     assert (settings.ui.theme, settings.sandbox.enabled) == ("light", True)
-    assert store.remembered(project, "imports") == ["/notes/style.md"]
+    assert store.remembered(project, "outside_imports") == ["/notes/style.md"]
 
 
 def test_rules_are_saved_once_and_removed(loaded, project):
@@ -40,7 +40,7 @@ def test_rules_are_saved_once_and_removed(loaded, project):
 
 
 def test_it_is_private_and_outside_the_project(project):
-    store.remember(project, "imports", "/a")
+    store.remember(project, "outside_imports", "/a")
     assert store.location(project).stat().st_mode & 0o777 == 0o600
     assert list(project.iterdir()) == [project / ".git"]
 

@@ -11,15 +11,15 @@ from agent_tui.agent.slash.registry import CommandError
 from agent_tui.events.durable import Noticed
 from agent_tui.events.values import Table, Text, View
 from agent_tui.mcp.connection import Connection, ServerError
+from agent_tui.session.blocks import estimate
 from agent_tui.system.secrets import child_environment
-from agent_tui.tools.mcp import McpTool, McpTools, size_of
+from agent_tui.tools.mcp import McpTool, McpTools
 from agent_tui.tools.workspace import Host
 
 if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
 
 _USAGE = "/mcp [SERVER], /mcp reconnect [SERVER], /mcp login SERVER, /mcp logout SERVER"
-_BYTES_PER_TOKEN = 4
 
 
 async def mcp(agent: "Agent", args: str) -> Sequence[View]:
@@ -98,4 +98,4 @@ def _problems(connection: Connection) -> list[View]:
 
 
 def _tokens(tools: list[McpTool]) -> str:
-    return f"~{size_of(tools) // _BYTES_PER_TOKEN:,}"
+    return f"~{estimate([tool.definition for tool in tools]):,}"

@@ -32,9 +32,11 @@ _COMMANDS = {
     "add-dir": _Entry("session", "Let the agent work in another folder too", "FOLDER"),
     "agents": _Entry("listings", "List the kinds of subagent"),
     "compact": _Entry("session", "Replace older history with a summary", "[focus]", False),
-    "config": _Entry("config", "Show each setting and where it comes from"),
+    "config": _Entry(
+        "config", "Show each setting and where it comes from", "[text | trust | distrust]"
+    ),
     "cost": _Entry("listings", "Show tokens and cost by model"),
-    "diff": _Entry("diff", "Show all that this session changed", instant=False),
+    "diff": _Entry("diff", "Show all that this session changed", "[path]", instant=False),
     "export": _Entry("export", "Save the conversation as Markdown", "[FILE]"),
     "hooks": _Entry("hooks", "List the hooks"),
     "init": _Entry("session", "Draft a CLAUDE.md for this project", instant=False),

@@ -14,7 +14,7 @@ from agent_tui.events.values import Choice, Text
 from agent_tui.permissions.patterns import host_matches
 from agent_tui.sandbox.defaults import limits_for
 from agent_tui.sandbox.launch import LOOPBACK, Launch, enclose
-from agent_tui.sandbox.limits import Limits, SandboxError
+from agent_tui.sandbox.limits import Bounds, SandboxError
 from agent_tui.sandbox.proxy import Proxy, Refusal
 from agent_tui.settings import store
 from agent_tui.settings.values import SettingsError
@@ -96,11 +96,11 @@ class Confinement:
         allowed = [*own.allowed_domains, *policy.domains("allow"), *approved]
         return allowed, [*own.denied_domains, *policy.domains("deny")]
 
-    async def limits(self, workspace: Workspace) -> Limits:
+    async def limits(self, workspace: Workspace) -> Bounds:
         host, folders = self._host, working_folders(workspace)
 
-        def gather() -> Limits:
-            own = Limits(
+        def gather() -> Bounds:
+            own = Bounds(
                 writable=(Path(self._temporary.name),),
                 read_only=tuple(host.policy.denied_paths(writes=True)),
                 hidden=tuple(host.policy.denied_paths()),

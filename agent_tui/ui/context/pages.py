@@ -7,7 +7,7 @@ from agent_tui.events.live import ContextReported
 from agent_tui.events.values import ContextItem, Text
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part
-from agent_tui.ui.outline.nodes import Node, Passage, Section, listing
+from agent_tui.ui.outline.nodes import Node, Prose, Section, listing
 from agent_tui.ui.outline.pages import Page, notice
 
 _GROUPS = {
@@ -27,7 +27,7 @@ _BAR = 6
 _COUNTING = "Counting…"
 
 
-class ItemNode(Passage):
+class ItemNode(Prose):
     """`title` names its origin, unless the group above it does."""
 
     def __init__(self, item: ContextItem, total: int, *title: Part) -> None:

@@ -1,5 +1,7 @@
 """Quantities, as short as they can be read."""
 
+from agent_tui.system.text import counted
+
 
 def tokens(count: int) -> str:
     """310, 3.1k, 31k, 1.2M"""
@@ -41,14 +43,9 @@ def size(count: int) -> str:
     return f"{value:.{value < 9.95:d}f} {unit}"
 
 
-def plural(count: int, noun: str) -> str:
-    """1 line, 2,000 lines"""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def age(seconds: float) -> str:
     """just now, 5 min ago, 3 days ago"""
     for unit, length in (("day", 86_400), ("hour", 3600)):
         if seconds >= length:
-            return f"{plural(int(seconds // length), unit)} ago"
+            return f"{counted(int(seconds // length), unit)} ago"
     return f"{seconds // 60:.0f} min ago" if seconds >= 60 else "just now"

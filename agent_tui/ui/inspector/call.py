@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from agent_tui.events.durable import HookRan, Prompted
 from agent_tui.events.values import Diff, Finding, Text, View
 from agent_tui.session.blocks import estimate
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.session.export import content_text
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
@@ -14,7 +14,7 @@ from agent_tui.ui.outline.json import JsonNode
 from agent_tui.ui.outline.nodes import Node, Section, listing, plain
 from agent_tui.ui.outline.pages import Page
 from agent_tui.ui.outline.pane import unfold
-from agent_tui.ui.record import Call, Record
+from agent_tui.ui.record import CallRecord, Record
 from agent_tui.ui.transcript.call import SIGNS, State
 from agent_tui.ui.wire import words
 
@@ -23,7 +23,7 @@ _DECIDERS = {"user": "you", "rules": "verdict", "timeout": "timer"}
 _LONGEST_TARGET = 200
 
 
-def call_page(call: Call) -> Page:
+def call_page(call: CallRecord) -> Page:
     target = call.started.target if call.started else ""
     target = target if len(target) <= _LONGEST_TARGET else target[:_LONGEST_TARGET] + "…"
     facts = [phrase((call.tool, "bold"), (f"  {target}", "")), *_facts(call), Line()]
@@ -32,7 +32,7 @@ def call_page(call: Call) -> Page:
     return Page(listing([plain(*facts), *diff, *inputs, *_hooks(call.hooks), *_results(call)]))
 
 
-def round_page(record: Record, exchange: Exchange) -> Page:
+def round_page(record: Record, exchange: RecordedExchange) -> Page:
     title = words.kind(record, exchange)
     facts = [
         phrase((title[:1].upper() + title[1:], "bold"), (f"  request {exchange.number}", "muted")),
@@ -64,7 +64,7 @@ def round_page(record: Record, exchange: Exchange) -> Page:
     return Page(listing(nodes))
 
 
-def _facts(call: Call) -> Iterator[Line]:
+def _facts(call: CallRecord) -> Iterator[Line]:
     finished, judged = call.finished, call.judged
     state, word = _state(call)
     (sign, style), details = SIGNS[state], ""
@@ -86,14 +86,14 @@ def _facts(call: Call) -> Iterator[Line]:
         yield fact("cost", (f"~{units.tokens(estimate(finished.content))} tokens added", ""))
 
 
-def _state(call: Call) -> tuple[State, str]:
+def _state(call: CallRecord) -> tuple[State, str]:
     if call.finished or call.replayed:
         state = call.finished.state if call.finished else "interrupted"
         return state, "done" if state == "ok" else state
     return ("asking", "waiting for you") if call.asked else ("running", "running")
 
 
-def _finding(finding: Finding, label: str, call: Call) -> Iterator[Line]:
+def _finding(finding: Finding, label: str, call: CallRecord) -> Iterator[Line]:
     """The subject is left out where it is the whole call."""
     decision = f"{finding.decision:<5} ", _DECISIONS[finding.decision]
     if call.started and finding.subject in ("", call.started.target, call.tool):
@@ -111,7 +111,7 @@ def _detail(part: Part) -> Line:
     return phrase(part, margin=fact("").margin.add("  "))
 
 
-def _diff(call: Call) -> list[Node]:
+def _diff(call: CallRecord) -> list[Node]:
     if call.finished and _has_diff(call.finished.views):
         return [Section(("diff", "bold"), content=call.finished.views, open=True)]
     if call.asked and _has_diff(views := call.asked.views):
@@ -123,7 +123,7 @@ def _has_diff(views: Sequence[View]) -> bool:
     return any(isinstance(view, Diff) for view in views)
 
 
-def _inputs(call: Call, *, open: bool) -> Iterator[Node]:
+def _inputs(call: CallRecord, *, open: bool) -> Iterator[Node]:
     changed = call.judged and call.judged.input
     node = JsonNode.of("input", call.input, [("input ", "bold")])
     node.open = open and not changed
@@ -149,7 +149,7 @@ def _hooks(runs: Sequence[HookRan]) -> Iterator[Node]:
         )
 
 
-def _results(call: Call) -> Iterator[Node]:
+def _results(call: CallRecord) -> Iterator[Node]:
     if call.output:
         yield Section(("output so far", "bold"), content=[Text(call.output)], open=True)
     if finished := call.finished:

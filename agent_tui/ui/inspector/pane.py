@@ -13,7 +13,7 @@ from textual.widget import Widget
 from agent_tui.events.commands import ReportContext
 from agent_tui.events.durable import BlockPinned, Event, Prompted
 from agent_tui.events.live import Idled, Metered, Replayed, Streamed
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.ui.context.pages import origins_page
 from agent_tui.ui.draw.parts import hints
 from agent_tui.ui.inspector.call import call_page, round_page
@@ -174,7 +174,7 @@ class Inspector(Widget):
         exchange = self._record.requests.get(self._shown[0])
         return round_page(self._record, exchange) if exchange else notice(_EMPTY)
 
-    def _wire_page(self, make: Callable[[Path, Exchange], Page]) -> Page:
+    def _wire_page(self, make: Callable[[Path, RecordedExchange], Page]) -> Page:
         exchange = self._record.requests.get(self._shown[0])
         return (
             make(self._record.folder, exchange)

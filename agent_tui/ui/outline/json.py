@@ -10,13 +10,13 @@ from agent_tui.session import rawjson
 from agent_tui.session.rawjson import Key, Place, members, opening, string
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, joined
-from agent_tui.ui.outline.nodes import Node, Passage
+from agent_tui.ui.outline.nodes import Node, Prose
 
 _PREVIEW = 400  # bytes
 _TELLING = ("text", "thinking", "partial_json", "content", "input", "description")
 
 
-class JsonNode(Passage):
+class JsonNode(Prose):
     style = "string"
     remark: Sequence[Part] = ()  # stands in place of its size
 

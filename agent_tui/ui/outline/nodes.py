@@ -98,7 +98,7 @@ class Section(Node):
         return self._make_children()
 
 
-class Passage(Node):
+class Prose(Node):
     """Unfolds to its exact text. A long one unfolds to pieces, as wrapping it all would be slow."""
 
     style = ""
@@ -123,8 +123,8 @@ class Passage(Node):
         return pieces
 
 
-class _Piece(Passage):
-    def __init__(self, whole: Passage, start: int, end: int) -> None:
+class _Piece(Prose):
+    def __init__(self, whole: Prose, start: int, end: int) -> None:
         self._whole, self._start, self._end = whole, start, end
         self.style, self.open = whole.style, not start
 

@@ -13,6 +13,7 @@ from agent_tui.events.durable import Prompted, Replied
 from agent_tui.events.values import Markdown, View
 from agent_tui.session.catalog import SessionInfo, find_session, list_sessions
 from agent_tui.session.log import LOG_NAME, SessionError
+from agent_tui.system.text import counted
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
 from agent_tui.ui.draw import units
@@ -52,7 +53,7 @@ async def _show(app: AgentApp, name: str) -> None:
 
 
 def _item(info: SessionInfo) -> Item[Path]:
-    rounds, cost = units.plural(info.rounds, "round"), units.money(info.cost)
+    rounds, cost = counted(info.rounds, "round"), units.money(info.cost)
     aside = f"{rounds:>11} {cost:>7} {units.age(time.time() - info.updated):>12}"
     return Item(info.folder, info.title, aside=aside)
 

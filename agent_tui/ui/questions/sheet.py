@@ -12,9 +12,9 @@ from textual.screen import ModalScreen
 
 from agent_tui.events.commands import Answer
 from agent_tui.events.live import Question
+from agent_tui.system.text import counted
 from agent_tui.ui.draw.pane import ViewPane
 from agent_tui.ui.draw.parts import Hint, Part, joined
-from agent_tui.ui.draw.units import plural
 from agent_tui.ui.outline.captions import Caption
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Content
@@ -158,7 +158,7 @@ class QuestionScreen(ModalScreen[Answer]):
         above = self.body.scroll_offset.y
         below = self.body.max_scroll_y - above
         words = (
-            above and f"↑ {plural(above, 'line')} above",
-            below > 0 and f"↓ {plural(below, 'more line')}",
+            above and f"↑ {counted(above, 'line')} above",
+            below > 0 and f"↓ {counted(below, 'more line')}",
         )
         self._hidden_lines.show_row((), [(joined(words), "warning bold" if below else "muted")])

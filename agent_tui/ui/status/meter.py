@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from agent_tui.events.durable import Event
 from agent_tui.events.live import ContextReported, Metered
+from agent_tui.system.text import counted
 from agent_tui.ui.bars import Bar, Bars
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, cells
@@ -41,7 +42,7 @@ def _parts(meter: Metered, width: int) -> list[Part]:
         (f"/{units.tokens(meter.window)}", "muted"),
     ]
     cache = "" if meter.cache_share is None else f"  cache {meter.cache_share:.0%}"
-    rounds = f"  {units.plural(meter.rounds, 'round')}" if meter.rounds else ""
+    rounds = f"  {counted(meter.rounds, 'round')}" if meter.rounds else ""
     figures += [
         (cache, "muted"),
         (f"  {units.money(meter.cost)}", ""),

@@ -41,7 +41,7 @@ _TIME_COLUMN = 8
 class CallLine(Line, kw_only=True, gc=True):
     """Its text is the tool's name and the target. The target gives way last."""
 
-    row: "Call"
+    row: "CallRow"
 
     def starts(self, width: int) -> Sequence[int]:
         return (0,)
@@ -69,7 +69,7 @@ class CallLine(Line, kw_only=True, gc=True):
         ]
 
 
-class Call(Row):
+class CallRow(Row):
     def __init__(self, tool: str = "") -> None:
         self.tool = tool
         self.target = ""

@@ -14,7 +14,7 @@ from agent_tui.ui.draw.lines import DECORATION, Run, locate, overlay, paint
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.messages import Copy
 from agent_tui.ui.repaint import repaint
-from agent_tui.ui.transcript.conversation import Conversation
+from agent_tui.ui.transcript.conversation import ConversationRows
 from agent_tui.ui.transcript.rows import Row
 from agent_tui.ui.transcript.viewport import Place, Slot, Viewport
 
@@ -35,7 +35,7 @@ class Canvas(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.viewport = Viewport(Conversation())
+        self.viewport = Viewport(ConversationRows())
         self.cursor: Row | None = None
         self.pattern: re.Pattern[str] | None = None
         self.match: Place | None = None

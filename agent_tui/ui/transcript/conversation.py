@@ -9,18 +9,18 @@ from agent_tui.events import durable as e
 from agent_tui.events import live
 from agent_tui.events.values import Json, Text
 from agent_tui.ui.transcript.added import Added
-from agent_tui.ui.transcript.call import QUESTIONS, Call
+from agent_tui.ui.transcript.call import QUESTIONS, CallRow
 from agent_tui.ui.transcript.notes import cause_of, row_for
 from agent_tui.ui.transcript.rows import Note, Notice, Order, Prompt, Reply, Row, Thinking
 
-_Block = Reply | Thinking | Call
+_Block = Reply | Thinking | CallRow
 _R = TypeVar("_R", bound=Row)
 _KINDS: dict[str, type[_Block]] = {
     "text": Reply,
     "thinking": Thinking,
     "redacted_thinking": Thinking,
-    "call": Call,
-    "tool_use": Call,
+    "call": CallRow,
+    "tool_use": CallRow,
 }
 
 
@@ -32,16 +32,16 @@ class _Failure(NamedTuple):
     prose: list[Row]
 
 
-class Conversation:
+class ConversationRows:
     def __init__(self) -> None:
         self.rows: list[Row] = []
         self._numbers = count(1)
         self._drafts: dict[int, dict[int, _Block]] = {}  # by request, then by content block
         self._asides: set[int] = set()  # requests that are no part of the conversation
-        self._open: dict[str, tuple[Call, str]] = {}  # unfinished calls, and their agents
-        self._calls: dict[str, Call] = {}
+        self._open: dict[str, tuple[CallRow, str]] = {}  # unfinished calls, and their agents
+        self._calls: dict[str, CallRow] = {}
         self._subagents: dict[str, Row] = {}
-        self._asked: dict[int, Call] = {}
+        self._asked: dict[int, CallRow] = {}
         self._failures: dict[str, _Failure] = {}  # by agent, until its next request
         self._ending: Notice | None = None
         self._setting: tuple[type, Row] | None = None
@@ -122,7 +122,7 @@ class Conversation:
         row = drafts.get(event.index)
         if row is None:
             row = drafts[event.index] = self._add(_KINDS[event.kind](), event.agent, event.request)
-        if not isinstance(row, Call):
+        if not isinstance(row, CallRow):
             row.text += event.text
         elif row.tool:
             row.received += len(event.text)
@@ -145,7 +145,7 @@ class Conversation:
         self._remove(*waiting)
 
     def _complete(self, row: _Block, block: Json, agent: str) -> None:
-        if isinstance(row, Call):
+        if isinstance(row, CallRow):
             row.call, row.tool, row.input = block["id"], block["name"], block["input"]
             self._open[row.call], self._calls[row.call] = (row, agent), row
         elif isinstance(row, Thinking):
@@ -160,7 +160,7 @@ class Conversation:
         row = self._calls.get(event.call)
         if isinstance(event, e.CallStarted):
             if row is None:
-                row = self._add(Call(), event.agent)
+                row = self._add(CallRow(), event.agent)
                 block = {"id": event.call, "name": event.tool, "input": event.input or {}}
                 row.unfolded = event.tool == "Bash"  # the user ran it to see its output
                 self._complete(row, block, event.agent)
@@ -202,7 +202,7 @@ class Conversation:
             return True
         if isinstance(row, Reply | Thinking):
             return not isinstance(above, Thinking)
-        if isinstance(row, Call) and row.request:
+        if isinstance(row, CallRow) and row.request:
             spoken = (
                 row for row in reversed(self.rows) if not isinstance(row, Added | Note | Notice)
             )

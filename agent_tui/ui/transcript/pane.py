@@ -15,7 +15,7 @@ from agent_tui.ui.draw.parts import Hint, hints
 from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.messages import Copy, OpenWire, Selected
 from agent_tui.ui.transcript.canvas import Canvas
-from agent_tui.ui.transcript.conversation import Conversation
+from agent_tui.ui.transcript.conversation import ConversationRows
 from agent_tui.ui.transcript.rows import Reply, Row
 from agent_tui.ui.transcript.search import Search
 from agent_tui.ui.transcript.viewport import START, Place
@@ -62,7 +62,7 @@ class Transcript(Canvas, can_focus=True):
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
             if isinstance(event, Replayed):
-                self.viewport.conversation = Conversation()
+                self.viewport.conversation = ConversationRows()
                 self.viewport.conversation.replay(event.branch)
                 self.viewport.top = self.cursor = self.selection = None
                 self._end_search()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from agent_tui.events.plain import plain
 from agent_tui.events.values import View
-from agent_tui.ui.draw import units
+from agent_tui.system.text import counted
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Clipped, Line
 from agent_tui.ui.draw.markdown import Document
@@ -81,9 +81,7 @@ class Prompt(Row):
         shown = texts if self.unfolded else texts[:_LONGEST_PROMPT]
         lines = [Line(text, "on-panel", rest if n else margin) for n, text in enumerate(shown)]
         if len(shown) < len(texts):
-            lines.append(
-                Line(f"… {units.plural(len(texts) - len(shown), 'more line')}", "muted", rest)
-            )
+            lines.append(Line(f"… {counted(len(texts) - len(shown), 'more line')}", "muted", rest))
         if self.unfolded and self.expansion:
             lines += code_lines(clean(self.expansion), "", "muted", rest)
         return lines

@@ -4,7 +4,7 @@ import asyncio
 import re
 from typing import NamedTuple
 
-from agent_tui.ui.transcript.conversation import Conversation
+from agent_tui.ui.transcript.conversation import ConversationRows
 from agent_tui.ui.transcript.rows import Row
 from agent_tui.ui.transcript.viewport import Place
 
@@ -24,7 +24,7 @@ class Search:
         self._words = re.findall(r"[^\W_]+", query.lower()) or query.split()
         self._opened: list[Row] = []
 
-    async def find(self, conversation: Conversation, origin: Place, step: int) -> Found | None:
+    async def find(self, conversation: ConversationRows, origin: Place, step: int) -> Found | None:
         """The nearest match before (`step` -1) or after a place, going round at the ends."""
         rows = list(conversation.rows)
         if not rows:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from agent_tui.ui.draw.lines import Line
-from agent_tui.ui.transcript.conversation import Conversation
+from agent_tui.ui.transcript.conversation import ConversationRows
 from agent_tui.ui.transcript.rows import Order, Row
 
 
@@ -36,7 +36,7 @@ class Slot(NamedTuple):
 
 
 class Viewport:
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: ConversationRows) -> None:
         self.conversation = conversation
         self.width = self.height = 0
         self.top: Place | None = None  # None: it follows the end

@@ -10,7 +10,7 @@ from agent_tui.api.stream import Decoder, assemble
 from agent_tui.events.values import Diff, Json
 from agent_tui.session.changes import Change, compare, patch
 from agent_tui.session.diagnosis import named_place
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.session.rawjson import Place, dotted
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
@@ -24,7 +24,7 @@ _GLANCE = 40  # rows that unfold unasked
 _NO_RESPONSE = "Nothing is recorded until the request ends."
 
 
-def request_page(folder: Path, exchange: Exchange) -> Page:
+def request_page(folder: Path, exchange: RecordedExchange) -> Page:
     """Opens at the part that an error names, or else at the newest message."""
     body = exchange.request(folder)
     root = document(body)
@@ -35,7 +35,7 @@ def request_page(folder: Path, exchange: Exchange) -> Page:
     return Page(root, unfold(node, _GLANCE))
 
 
-def response_page(folder: Path, exchange: Exchange) -> Page:
+def response_page(folder: Path, exchange: RecordedExchange) -> Page:
     if exchange.ended is None:
         return notice(_NO_RESPONSE)
     data = exchange.response(folder)
@@ -46,7 +46,7 @@ def response_page(folder: Path, exchange: Exchange) -> Page:
     return Page(root)
 
 
-def events_page(folder: Path, exchange: Exchange) -> Page:
+def events_page(folder: Path, exchange: RecordedExchange) -> Page:
     if exchange.ended is None:
         return notice(_NO_RESPONSE)
     decoder, nodes = Decoder(), list[Node]()
@@ -72,7 +72,7 @@ class _EventNode(JsonNode):
         return [*self._label, *telling.heading()[0][1:]], ()
 
 
-def diff_page(folder: Path, exchange: Exchange) -> Page:
+def diff_page(folder: Path, exchange: RecordedExchange) -> Page:
     if (previous := exchange.previous) is None:
         return notice("This is the first request of its conversation.")
     before, after = (e.request(folder) for e in (previous, exchange))
@@ -111,7 +111,7 @@ def _patch_node(before: Raw, after: Raw) -> Node:
     return Section(content=[Diff("", patch(before, after))], reveal=True)
 
 
-def headers_page(folder: Path, exchange: Exchange) -> Page:
+def headers_page(folder: Path, exchange: RecordedExchange) -> Page:
     request, ended = (f"POST {exchange.started.url}", "bold"), exchange.ended
     if ended is None:
         return Page(plain(phrase(request), phrase((_NO_RESPONSE, "muted"))))

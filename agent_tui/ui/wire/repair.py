@@ -9,7 +9,7 @@ from msgspec import Raw
 from agent_tui.events.values import ContextItem
 from agent_tui.session.blocks import readable
 from agent_tui.session.diagnosis import named_place
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.session.rawjson import dotted, lookup, members
 from agent_tui.ui.record import Record
 
@@ -25,7 +25,7 @@ class Repair(NamedTuple):
         return item.block if item and item.text == self.text else ""
 
 
-def repair_for(record: Record, exchange: Exchange) -> Repair | None:
+def repair_for(record: Record, exchange: RecordedExchange) -> Repair | None:
     """Only the request that the conversation is stuck on can be repaired."""
     ended, started = exchange.ended, exchange.started
     if not ended or ended.status != 400 or started.agent or started.purpose != "round":

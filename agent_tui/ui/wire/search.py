@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.session.wire import read_request
 from agent_tui.ui.outline.json import written
 from agent_tui.ui.record import Record
@@ -21,7 +21,7 @@ class Search:
         self._sent: dict[int, bool] = {}  # by request
         self._read = 0  # bytes of the stored requests, to which each adds only what is new
 
-    def matches(self) -> Iterator[Exchange]:
+    def matches(self) -> Iterator[RecordedExchange]:
         record = self._record
         for number, exchange in record.requests.items():
             if number not in self._sent:
@@ -35,7 +35,7 @@ class Search:
     def _holds(self, data: bytes) -> bool:
         return self._encoded in data.decode(errors="replace").lower()
 
-    def _new_bytes(self, exchange: Exchange) -> bytes:
+    def _new_bytes(self, exchange: RecordedExchange) -> bytes:
         start = self._read
         self._read = max([start, *map(sum, exchange.started.spans)])
         with suppress(OSError):  # the pages report a damaged record

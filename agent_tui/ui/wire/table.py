@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Run
 from agent_tui.ui.draw.parts import Part, row
@@ -25,14 +25,14 @@ class RequestTable(Rows):
         super().__init__()
         self._record = record
         self.search: Search | None = None
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[RecordedExchange] = []
 
     @property
-    def selected(self) -> Exchange | None:
+    def selected(self) -> RecordedExchange | None:
         return self.exchanges[self.cursor] if self.exchanges else None
 
     @property
-    def _in_view(self) -> list[Exchange]:
+    def _in_view(self) -> list[RecordedExchange]:
         return self.exchanges[self.scroll_offset.y : self.scroll_offset.y + self.room]
 
     def reload(self, number: int | None = None) -> None:
@@ -73,7 +73,7 @@ class RequestTable(Rows):
             right = [(f"{model[:16]:<16} ", "muted"), *right, ("  ", ""), *bar]
         return row(left, right, width)
 
-    def _figures(self, exchange: Exchange) -> list[Part]:
+    def _figures(self, exchange: RecordedExchange) -> list[Part]:
         figures = [words.status(self._record, exchange)]
         if ended := exchange.ended:
             first = "" if ended.first_token is None else units.duration(ended.first_token)
@@ -87,7 +87,7 @@ class RequestTable(Rows):
                 ]
         return figures + [("", "")] * (len(_FIGURES) - len(figures))
 
-    def _bar(self, exchange: Exchange) -> list[Part]:
+    def _bar(self, exchange: RecordedExchange) -> list[Part]:
         """To the scale of the slowest request in view."""
         slowest = max((e.ended.seconds for e in self._in_view if e.ended), default=0)
         waiting = total = 0

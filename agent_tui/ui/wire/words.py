@@ -1,12 +1,12 @@
 """A request in a few words."""
 
-from agent_tui.session.exchange import Exchange
+from agent_tui.session.exchange import RecordedExchange
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, joined
 from agent_tui.ui.record import Record
 
 
-def kind(record: Record, exchange: Exchange) -> str:
+def kind(record: Record, exchange: RecordedExchange) -> str:
     """Such as "round 3", "Explore 2", "compaction" or "round 3 retry 1"."""
     started = exchange.started
     name = record.agent_name(started.agent) if started.agent else "round"
@@ -14,13 +14,13 @@ def kind(record: Record, exchange: Exchange) -> str:
     return f"{name} retry {started.attempt - 1}" if started.attempt > 1 else name
 
 
-def status(record: Record, exchange: Exchange) -> Part:
+def status(record: Record, exchange: RecordedExchange) -> Part:
     if (ended := exchange.ended) is None:
         return ("lost", "warning") if exchange.number <= record.replayed else ("…", "accent")
     return (f"✗ {ended.status or ''}".strip(), "error") if ended.error else (str(ended.status), "")
 
 
-def outcome(record: Record, exchange: Exchange) -> Part:
+def outcome(record: Record, exchange: RecordedExchange) -> Part:
     """The error, or the calls that the reply made, or how it began."""
     if exchange.ended and exchange.ended.error:
         return exchange.ended.error.removeprefix(f"HTTP {exchange.ended.status}: "), "error"
@@ -33,7 +33,7 @@ def outcome(record: Record, exchange: Exchange) -> Part:
     return (", ".join(told), "") if calls else (" ".join(text[:200].split()), "muted")
 
 
-def tokens(exchange: Exchange) -> str:
+def tokens(exchange: RecordedExchange) -> str:
     if not exchange.ended or not (usage := exchange.ended.usage).prompt:
         return ""
     cache = (
@@ -46,7 +46,7 @@ def tokens(exchange: Exchange) -> str:
     return joined((prompt, f"{usage.output:,} out", searches))
 
 
-def timing(exchange: Exchange) -> str:
+def timing(exchange: RecordedExchange) -> str:
     if (ended := exchange.ended) is None:
         return ""
     first = ended.first_token is not None and f"first token at {units.duration(ended.first_token)}"

@@ -33,8 +33,9 @@ async def test_a_real_session_resumes_drawn_as_it_was_live(launch, project, home
     await user.see("The end")
     live, folder = transcript(user), user.app.worker.log.folder
 
+    first = user.app.worker
     await user.say("/clear")
-    await user.until(lambda: "The end" not in user.text)
+    await first.ended()
     resumed = await launch(size=(100, 90), resume=folder)
     await resumed.see("The end")
     assert transcript(resumed) == live
