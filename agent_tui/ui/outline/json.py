@@ -13,6 +13,7 @@ from agent_tui.ui.draw.parts import Part, joined
 from agent_tui.ui.outline.nodes import Node, Prose
 
 _PREVIEW = 400  # bytes
+_DEEPEST = 400  # levels; each one reads all that is below it again, so the rest shows as text
 _TELLING = ("text", "thinking", "partial_json", "content", "input", "description")
 
 
@@ -20,8 +21,8 @@ class JsonNode(Prose):
     style = "string"
     remark: Sequence[Part] = ()  # stands in place of its size
 
-    def __init__(self, key: Key, raw: Raw, label: Sequence[Part] = ()) -> None:
-        self.key, self.raw, self._label = key, raw, label
+    def __init__(self, key: Key, raw: Raw, label: Sequence[Part] = (), nesting: int = 0) -> None:
+        self.key, self.raw, self._label, self._nesting = key, raw, label, nesting
 
     @classmethod
     def of(cls, key: Key, value: object, label: Sequence[Part] = ()) -> "JsonNode":
@@ -84,8 +85,8 @@ class JsonNode(Prose):
         return "" if bytes(self.raw) == b'""' else string(self.raw) or rawjson.source(self.raw)
 
     def _children(self) -> Sequence[Node]:
-        if inner := members(self.raw):
-            return [JsonNode(key, value) for key, value in inner.items()]
+        if self._nesting < _DEEPEST and (inner := members(self.raw)):
+            return [JsonNode(key, value, nesting=self._nesting + 1) for key, value in inner.items()]
         return super()._children()
 
 
