@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,13 @@ class Launch(NamedTuple):
     env: dict[str, str]
 
 
-def enclose(limits: Bounds, proxy: Proxy, direct: Sequence[str], cleanup: ExitStack) -> Launch:
+def enclose(
+    limits: Bounds,
+    proxy: Proxy,
+    direct: Sequence[str],
+    cleanup: ExitStack,
+    tell: Callable[[str], object] = str,
+) -> Launch:
     """Close `cleanup` when the program has ended. `direct` hosts are the sandbox's own."""
     cleanup.callback(proxy.close)
     platform = seatbelt if sys.platform == "darwin" else bubblewrap
@@ -32,7 +38,8 @@ def enclose(limits: Bounds, proxy: Proxy, direct: Sequence[str], cleanup: ExitSt
     links = {p for path in limits.read_only for p in (path, *path.parents) if os.path.islink(p)}
     for path in {*links, *limits.absent}:
         if _is_writable(path, rights):
-            cleanup.callback(_restore, path, os.readlink(path) if os.path.islink(path) else None)
+            target = os.readlink(path) if os.path.islink(path) else None
+            cleanup.callback(_restore, path, target, tell)
     words, descriptors, port = platform.prepare(rights, proxy, cleanup)
     url = f"http://127.0.0.1:{port}"
     env = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": ",".join(direct)}
@@ -44,15 +51,16 @@ def _is_writable(path: Path, rights: dict[Path, Right]) -> bool:
     return inherited(Path(os.path.realpath(path.parent), path.name), rights) == "write"
 
 
-def _restore(path: Path, target: str | None) -> None:
+def _restore(path: Path, target: str | None, tell: Callable[[str], object]) -> None:
     """What took its place is set aside, since it may be the user who put it there."""
     with suppress(OSError):
         if os.path.islink(path) and os.readlink(path) == target:
             return
-        if os.path.lexists(path):
-            path.rename(f"{path}.blocked-{os.urandom(3).hex()}")
+        aside = os.path.lexists(path) and path.rename(f"{path}.blocked-{os.urandom(3).hex()}")
         if target:
             path.symlink_to(target)
+        if aside:
+            tell(f"The sandbox protects {path}, so what a command put there is now {aside.name}.")
 
 
 async def problem() -> str | None:

@@ -129,7 +129,7 @@ def test_check_does_not_even_ask_git_for_names(project, outside, monkeypatch, ca
     (outside / "git").chmod(0o755)
     monkeypatch.setenv("PATH", str(outside), prepend=":")
     monkeypatch.chdir(project)
-    assert check(["Bash(git diff)"]) == 0
+    assert check(["Bash(cd $(git rev-parse --show-toplevel) && git diff)"]) == 0
     assert "a session asks git" in capsys.readouterr().out
     assert not (outside / "ran").exists()
 

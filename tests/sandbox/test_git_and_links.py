@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from agent_tui.events.durable import Noticed
 from tests.support.shell import job_in
 
 COMMIT = "git commit -q --allow-empty -m one"
@@ -100,3 +101,12 @@ async def test_a_name_stays_held_when_the_session_that_made_its_holder_ends(boxe
     await inside(session, project, ": >gate2")
     assert "Read-only" in (await session.use("TaskOutput", task_id=job)).content
     assert sorted(os.listdir(project)) == [".git", "gate", "gate2"]
+
+
+async def test_a_replaced_link_is_put_back_and_both_sides_are_told(boxed, api, project):
+    outside(project, "mkdir shared; ln -s shared .claude")
+    session = await boxed()
+    await inside(session, project, "rm .claude; mkdir .claude")
+    assert os.readlink(project / ".claude") == "shared"
+    assert "is now .claude.blocked-" in session.of(Noticed)[-1].text
+    assert b"is now .claude.blocked-" in api.requests[-1].raw

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from agent_tui.permissions.shell.nodes import TOP_LEVEL, Word
 from agent_tui.permissions.trees import MAX_ENTRIES
+from agent_tui.settings.folders import project_root
 from agent_tui.system.process import system_program
 from agent_tui.system.secrets import child_environment
 
@@ -35,9 +36,9 @@ class Arg(NamedTuple):
 
 
 class Expander:
-    def __init__(self) -> None:
+    def __init__(self, *, may_query: bool) -> None:
         self._entries_left = MAX_ENTRIES
-        self._top_level = cache(_top_level)
+        self._top_level = cache(_top_level if may_query else _likely_top_level)
 
     def value(self, word: Word, variables: Mapping[str, str]) -> str | None:
         """What an assignment of `word` stores."""
@@ -128,6 +129,11 @@ def _top_level(folder: str) -> str | None:
         return None
     root = os.fsdecode(done.stdout).rstrip("\n")
     return root if root and root.isprintable() else None
+
+
+def _likely_top_level(folder: str) -> str | None:
+    root = project_root(Path(os.path.realpath(folder)))
+    return str(root) if (root / ".git").exists() else None
 
 
 @cache

@@ -52,12 +52,12 @@ class Command(NamedTuple):
 
 
 class Flow:
-    def __init__(self, line: str, cwd: str) -> None:
+    def __init__(self, line: str, cwd: str, *, may_query: bool = False) -> None:
         self.commands: list[Command] = []
         self.doubts: list[str] = []
         self.cautions: list[str] = []
         self.entered: list[str] = []  # folders that exist now, so we took `cd` to succeed
-        self._expander = Expander()
+        self._expander = Expander(may_query=may_query)
         self._assigned: list[str] = []
         self._listers: dict[str, tuple[Command, ...]] = {}  # by a loop variable's stand-in value
         self._steps = 0

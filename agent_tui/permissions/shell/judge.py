@@ -73,6 +73,7 @@ class ShellJudge:
         self._files = files
         self._rules = files.rules
         self._redefined = access.redefined
+        self._may_query = not access.hypothetical
         self._touches = TouchJudge(files, access)
         self._touched: list[tuple[Command, Touch]] = []
         self._moved: list[tuple[Command, str]] = []
@@ -81,7 +82,7 @@ class ShellJudge:
         self.destructive = False
 
     def judge(self, line: str, cwd: str) -> list[Ruling]:
-        flow = Flow(line, cwd)
+        flow = Flow(line, cwd, may_query=self._may_query)
         line = line.strip()
         subject = line if len(line) <= 200 else f"{line[:200]}…"
         rulings = [ruling for command in flow.commands for ruling in self._command(command)]

@@ -25,9 +25,9 @@ from agent_tui.tools.workspace import Host, Workspace
 _REMEMBERED = "sandbox_domains"
 
 _CHOICES = (
-    Choice("y", "Allow for this session"),
-    Choice("a", "Always allow in this project"),
-    Choice("n", "Deny"),
+    Choice("y", "allow for this session"),
+    Choice("a", "always allow in this project"),
+    Choice("n", "deny"),
 )
 _SIGNS = {
     re.compile("Read-only file system|Device or resource busy"): (
@@ -116,8 +116,13 @@ class Confinement:
         direct = [
             name for name in LOOPBACK if name not in self._host.settings.sandbox.allowed_domains
         ]
+
+        def tell(text: str) -> None:
+            workspace.emit(Noticed(text, "warning"))
+            workspace.tell("notice:sandbox", text)
+
         try:
-            launch = enclose(await self.limits(workspace), proxy, direct, cleanup)
+            launch = enclose(await self.limits(workspace), proxy, direct, cleanup, tell)
         except SandboxError as error:
             raise Confined.unavailable(str(error)) from None
         launch.env["TMPDIR"] = self._temporary.name
