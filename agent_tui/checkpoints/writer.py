@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from agent_tui.checkpoints.blame import Activity, Write, file_time
@@ -24,7 +25,8 @@ class Writer:
         mode = stat.S_IFREG | 0o666 & ~_UMASK if old is None else path.stat().st_mode
         before = None if old is None else file_version(mode, old)
         self._make_folders(path.parent)
-        self._change(path, before, file_version(mode, new), lambda: write_atomically(path, new))
+        write = partial(write_atomically, path, new, staging=self._log.folder)
+        self._change(path, before, file_version(mode, new), write)
 
     def restore(self, path: Path, now: Version | None, wanted: Version | None, data: bytes) -> None:
         """Make `path` itself hold `wanted`. A link there is replaced, never followed."""
@@ -39,7 +41,7 @@ class Writer:
             elif wanted and wanted.kind == stat.S_IFLNK:
                 os.symlink(data, path)
             elif wanted:
-                write_atomically(path, data, mode=wanted.permissions)
+                write_atomically(path, data, mode=wanted.permissions, staging=self._log.folder)
                 if stat.S_IMODE(path.stat().st_mode) != wanted.permissions:
                     path.chmod(wanted.permissions)
 

@@ -7,8 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
-    """Replace the file that `path` leads to. `mode` is for a new file; an old one keeps its own."""
+def write_atomically(
+    path: Path, data: bytes, *, mode: int = 0o666, staging: Path | None = None
+) -> None:
+    """Replace the file that `path` leads to. `mode` is for a new file; an old one keeps its own.
+
+    A kill can leave the finished draft behind. That is in `staging`, if on the same filesystem.
+    """
     target = Path(os.path.realpath(path))
     old = target.stat() if target.exists() else None
     if old and old.st_nlink > 1:
@@ -16,7 +21,7 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
         return
     draft = target.with_name(f".{os.urandom(6).hex()}.agent-tui-draft")
     try:
-        _create(draft, data, 0o600 if old else mode)
+        draft = _create(draft, data, 0o600 if old else mode, staging)
         if old:
             with suppress(OSError):  # only root may give a file away
                 os.chown(draft, old.st_uid, old.st_gid)
@@ -28,8 +33,8 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
         raise
 
 
-def _create(path: Path, data: bytes, mode: int) -> None:
-    """Where the system allows, the file has no name until it is whole, so a kill leaves none."""
+def _create(path: Path, data: bytes, mode: int, staging: Path | None) -> Path:
+    """Where the system allows, the file has no name until it is whole. Returns that name."""
     if sys.platform == "linux":
         with (
             suppress(OSError),
@@ -37,11 +42,14 @@ def _create(path: Path, data: bytes, mode: int) -> None:
         ):
             file.write(data)
             file.flush()
-            # Only with a folder's descriptor, which goes unused, does `link` follow its source.
-            os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
-            return
+            for name in (folder / path.name for folder in (staging, path.parent) if folder):
+                with suppress(OSError):
+                    # `link` follows its source only if given a folder's descriptor, though unused.
+                    os.link(f"/proc/self/fd/{file.fileno()}", name, src_dir_fd=file.fileno())
+                    return name
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(data)
+    return path
 
 
 def _write_in_place(path: Path, data: bytes, size: int) -> None:
