@@ -57,7 +57,7 @@ async def _logging_to(log: Path) -> AsyncIterator[Reader]:
 
         def write(data: bytes) -> None:
             with suppress(OSError):  # a full disk must not stop the server
-                if file.tell() > LARGEST_LOG:
+                if data and file.tell() > LARGEST_LOG:
                     file.truncate(file.seek(0))
                 file.write(data)
 

@@ -147,7 +147,7 @@ async def test_every_kind_of_content_becomes_something_that_the_api_takes(connec
 
 
 async def test_a_server_that_floods_its_stderr_fills_no_disk(connect, monkeypatch):
-    monkeypatch.setattr(server_process, "LARGEST_LOG", 100_000)
+    monkeypatch.setattr(server_process, "LARGEST_LOG", 1)
     session = await connect(loud={"command": "sh", "args": ["-c", "seq 500000 >&2; echo why >&2"]})
     assert session.servers.connections["loud"].log.stat().st_size < 200_000
     assert notices(session).endswith("why")
