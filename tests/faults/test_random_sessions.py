@@ -80,7 +80,7 @@ class User:
 
     async def close(self):
         await self.session.close()
-        self.events += self.session.events
+        self.events += self.session.of(ev.Durable | Returned)
 
     def is_busy(self):
         states = self.session.of(TurnStarted | Idled)
@@ -94,6 +94,10 @@ class User:
         session, choose = self.session, self.random.choice
         if self.random.random() < 0.03:
             await self.close()
+            # The fixture keeps every session, and each has its own copy of the whole log.
+            for events in (session.events, session.log.events, session.log.branch):
+                events.clear()
+            session.agent.conversation.follow_rewind()
             return await self.open(session.log.folder)
         if (questions := self.open_questions()) and self.random.random() < 0.8:
             keys = "yyyanr" if isinstance(questions[0], ApprovalAsked) else "yn"
