@@ -18,6 +18,7 @@ from agent_tui.checkpoints.versions import FOLDER, LARGEST, Version, capture, co
 from agent_tui.session.log import append, open_private
 from agent_tui.settings.folders import data_folder
 from agent_tui.system.files import private_folder, write_atomically
+from agent_tui.system.secrets import redact_bytes
 from agent_tui.system.walk import entries
 
 MOST_FILES = 200_000
@@ -35,7 +36,7 @@ class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     size: int
     mtime: int
     ctime: int
-    settled: bool  # a later write is sure to move `ctime`
+    settled: bool  # its copy is good until `ctime` moves, as a later write is sure to make it
     offset: int = 0  # in the pack
     length: int = 0
 
@@ -134,13 +135,14 @@ class Mirror:
     def _read(self, pack: int, path: bytes, began: int) -> Entry:
         version, data = capture(path, status := os.lstat(path))
         old, offset, length = self._entries.get(path), 0, 0
-        if old and old.version.digest == version.digest:
+        if old and old.version.digest == version.digest and self.content(old) is not None:
             offset, length = old.offset, old.length
         elif version != FOLDER and version.copied:
-            append(pack, packed := compress(data))
+            append(pack, packed := compress(data, version.digest))
             offset, length = os.lseek(pack, 0, os.SEEK_CUR) - len(packed), len(packed)
         ctime = status.st_ctime_ns
-        settled = ctime + coarseness(ctime) + _TICK < began
+        # A copy lacks the API key, which the next session may not have to put back.
+        settled = ctime + coarseness(ctime) + _TICK < began and redact_bytes(data) == data
         return Entry(
             version,
             status.st_ino,

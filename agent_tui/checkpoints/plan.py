@@ -54,6 +54,8 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
             continue
         by_command = any(change.since is not None for change in changes)
         step = Step(path, now, wanted, _doubt(changes, now), by_command)
+        if wanted and copies.content(wanted) is None and (rest := copies.without_old_key(wanted)):
+            step = step._replace(wanted=rest, doubt="its copy lacks an API key that is not set now")
         if obstacle := _obstacle(step, copies):
             result.left.append((path, f"not restored: {obstacle}"))
         elif step.folder_only and step.doubt:

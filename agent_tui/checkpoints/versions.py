@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from agent_tui.system import secrets
 from agent_tui.system.files import private_folder, write_atomically
 
 LARGEST = 16 * 2**20
@@ -69,17 +70,22 @@ def look(path: bytes) -> tuple[Version | None, bytes]:
         return None, b""
 
 
-def compress(data: bytes) -> bytes:
-    return zlib.compress(data, 1)
+def compress(data: bytes, digest: str) -> bytes:
+    """Without the API key. Its stand-in depends on `digest`, so `data` cannot hold one already."""
+    return zlib.compress(secrets.withhold(data, digest), 1)
 
 
 def expand(packed: bytes, version: Version) -> bytes | None:
     """None, if `packed` is not that version's content."""
+    data = _unpack(packed, version.digest)
+    return data if data is not None and digest_of(data) == version.digest else None
+
+
+def _unpack(packed: bytes, digest: str) -> bytes | None:
     try:
-        data = zlib.decompress(packed)
+        return secrets.put_back(zlib.decompress(packed), digest)
     except zlib.error:
         return None
-    return data if digest_of(data) == version.digest else None
 
 
 class Copies:
@@ -89,15 +95,26 @@ class Copies:
         self._folder = folder
 
     def keep(self, data: bytes) -> None:
-        path = private_folder(self._folder) / digest_of(data)
-        if not path.exists():
-            write_atomically(path, compress(data), mode=0o600)
+        path = private_folder(self._folder) / (digest := digest_of(data))
+        if _unpack(self._stored(digest), digest) != data:
+            write_atomically(path, compress(data, digest), mode=0o600)
 
     def content(self, version: Version | None) -> bytes | None:
         """None, if there is no intact copy."""
         if version is None or version == FOLDER:
             return b""
-        try:
-            return expand((self._folder / version.digest).read_bytes(), version)
-        except OSError:
+        return expand(self._stored(version.digest), version)
+
+    def without_old_key(self, version: Version) -> Version | None:
+        """What is left of a version whose copy lacks an API key that is no longer known."""
+        data = _unpack(self._stored(version.digest), version.digest)
+        if data is None or not secrets.is_redacted(data):
             return None
+        self.keep(data)
+        return Version(version.kind, version.permissions, digest_of(data))
+
+    def _stored(self, digest: str) -> bytes:
+        try:
+            return (self._folder / digest).read_bytes()
+        except OSError:
+            return b""

@@ -8,9 +8,9 @@ from agent_tui.events.values import Json
 from agent_tui.settings.entries import Origin, convert
 from agent_tui.settings.keys import KEYS, SPELLINGS, VARIABLES, Key
 from agent_tui.settings.values import SettingsError
+from agent_tui.system import secrets
 
 _SECTIONS = {name.rpartition(".")[0] for name in SPELLINGS} - {""}
-_CREDENTIALS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
 
 
 class Layer:
@@ -36,10 +36,10 @@ class Layer:
         self._read_section(document, "")
         env = self.values.get("env", {})
         self.read_variables(env)
-        for name in (*_CREDENTIALS, "ANTHROPIC_BASE_URL"):
+        for name in (*secrets.VARIABLES, "ANTHROPIC_BASE_URL"):
             if name in env:
                 self.warn(f"env.{name} does not set the endpoint; export it, or use a profile")
-        for name in [name for name in env if name in _CREDENTIALS or "=" in name or not name]:
+        for name in [name for name in env if name in secrets.VARIABLES or "=" in name or not name]:
             del env[name]
         return self
 

@@ -1,16 +1,18 @@
 """Keeps the API's credentials out of sessions, errors and children."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 
-_VARIABLES = (
+VARIABLES = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "ANTHROPIC_CUSTOM_HEADERS",
     "ANTHROPIC_IDENTITY_TOKEN",
 )
 _SHORTEST = 12  # local servers take any key, and hiding a word like "ollama" would garble files
-_MASK = "[API key hidden by agent-tui]"
+_GAPS = ("", "\0", "\0\0\0")  # between the letters of a key in UTF-8, UTF-16 and UTF-32
+MASK = "[API key hidden by agent-tui]"
 _registered: set[str] = set()
 
 
@@ -20,19 +22,47 @@ def register(secret: str) -> None:
 
 
 def known() -> list[str]:
-    found = (*_registered, *(os.environ.get(name, "") for name in _VARIABLES))
-    return [secret for secret in map(str.strip, found) if len(secret) >= _SHORTEST]
+    found = (*_registered, *(os.environ.get(name, "") for name in VARIABLES))
+    long_enough = {secret for secret in map(str.strip, found) if len(secret) >= _SHORTEST}
+    return sorted(long_enough, key=len, reverse=True)  # one may hold another
 
 
 def redact(text: str) -> str:
     for secret in known():
-        text = text.replace(secret, _MASK)
+        text = text.replace(secret, MASK)
     return text
 
 
 def redact_bytes(data: bytes) -> bytes:
     for secret in known():
-        data = data.replace(os.fsencode(secret), _MASK.encode())
+        data = _replace(data, secret, MASK)
+    return data
+
+
+def withhold(data: bytes, salt: str) -> bytes:
+    """As `redact_bytes`, but `put_back` reverses it for as long as the credential is known."""
+    for secret in known():
+        data = _replace(data, secret, _stand_in(secret, salt))
+    return data
+
+
+def put_back(data: bytes, salt: str) -> bytes:
+    for secret in known():
+        data = _replace(data, _stand_in(secret, salt), secret)
+    return data
+
+
+def is_redacted(data: bytes) -> bool:
+    return _replace(data, MASK, "") != data
+
+
+def _stand_in(secret: str, salt: str) -> str:
+    return MASK + hashlib.sha256(os.fsencode(salt + secret)).hexdigest()[:16]
+
+
+def _replace(data: bytes, old: str, new: str) -> bytes:
+    for gap in _GAPS if 0 in data else _GAPS[:1]:
+        data = data.replace(os.fsencode(gap.join(old)), os.fsencode(gap.join(new)))
     return data
 
 
@@ -40,7 +70,7 @@ class Redactor:
     """For bytes that come in pieces, which may split a secret."""
 
     def __init__(self) -> None:
-        self._secrets = [os.fsencode(secret) for secret in known()]
+        self._secrets = [os.fsencode(gap.join(secret)) for secret in known() for gap in _GAPS]
         self._held = b""  # may be the start of a secret
 
     def feed(self, data: bytes) -> bytes:
@@ -68,5 +98,5 @@ def child_environment(extra: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in {**os.environ, **extra}.items()
-        if name not in _VARIABLES and not any(secret in value for secret in secrets)
+        if name not in VARIABLES and not any(secret in value for secret in secrets)
     }

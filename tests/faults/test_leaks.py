@@ -1,14 +1,41 @@
 """What must stay hidden does, by every route at once."""
 
 import json
+import re
+import zlib
+from contextlib import suppress
 
+import pytest
+
+from agent_tui.events.live import ChoiceAsked
 from agent_tui.settings.folders import data_folder
+from agent_tui.system import secrets
 from tests.conftest import API_KEY
 from tests.support.config import hooks, write
 from tests.support.script import Reply, call
 
 DONE = Reply(text="Done.")
 HIDDEN = "the words of a denied file"
+
+
+def holding_the_key(paths):
+    """As text in any width, in the file itself or in the zlib streams that it is made of."""
+    spellings = [
+        API_KEY.encode(codec).strip(b"\0") for codec in ("utf-8", "utf-16-le", "utf-32-le")
+    ]
+    found = []
+    for path in paths:
+        seen = rest = path.read_bytes()
+        with suppress(zlib.error):
+            while rest:
+                seen += (stream := zlib.decompressobj()).decompress(rest)
+                rest = stream.unused_data
+        found += [path] * any(spelling in seen for spelling in spellings)
+    return found
+
+
+def stored_files():
+    return [path for path in data_folder().rglob("*") if path.is_file()]
 
 
 async def test_a_read_deny_binds_every_way_that_a_file_reaches_the_model(start, api, project):
@@ -74,6 +101,60 @@ async def test_the_key_reaches_no_child_export_or_log(start, api, project):
     await session.close()
 
     made = [project / name for name in ("out.md", "mcp.env", "lsp.env", "hook.env", "bash.env")]
-    stored = [path for path in data_folder().rglob("*") if path.is_file()]
-    assert [path for path in made + stored if API_KEY.encode() in path.read_bytes()] == []
+    assert holding_the_key(made + stored_files()) == []
     assert not any(API_KEY.encode() in request.raw for request in api.requests)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+async def test_undo_restores_a_file_with_the_key_and_stores_no_key(start, api, project, encoding):
+    original = f"KEY={API_KEY}\nDEBUG=0\nAGAIN={API_KEY}".encode(encoding)
+    for name in ("edited", "removed"):
+        (project / name).write_bytes(original)
+    session = await start(mode="bypassPermissions")
+    edit = call("Edit", file_path="edited", old_string="DEBUG=0", new_string="DEBUG=1")
+    command = call("Bash", command="cat removed; seq 50000; rm removed")
+    await session.say("go", call("Read", file_path="edited"), edit, command, DONE)
+    assert (project / "edited").read_text(encoding) == f"KEY={API_KEY}\nDEBUG=1\nAGAIN={API_KEY}"
+    await session.close()
+
+    session = await start(resume=session.log.folder)
+    await session.say("/undo", answers="y")
+    assert [(project / name).read_bytes() for name in ("edited", "removed")] == [original] * 2
+    assert holding_the_key(stored_files()) == []
+    assert not any(API_KEY.encode() in r.raw.replace(rb"\u0000", b"") for r in api.requests)
+
+
+async def test_a_file_whose_key_has_been_replaced_is_restored_without_it(
+    start, project, monkeypatch
+):
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", old := "a-token-that-will-be-replaced")
+    monkeypatch.setattr(secrets, "_registered", set())
+    for name in ("first", "second"):
+        write(project / name, f"KEY={old}\nNAME={name}\n")
+    session = await start(mode="bypassPermissions")
+    await session.use("Bash", command="rm first")
+    await session.close()
+
+    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN")
+    secrets._registered.clear()  # as in a new process
+    session = await start(resume=session.log.folder, mode="bypassPermissions")
+    await session.use("Bash", command="rm second")
+    await session.say("/undo", answers="y")
+    assert (project / "second").read_text() == f"KEY={old}\nNAME=second\n"
+    await session.say("/undo", answers="a")
+    assert session.of(ChoiceAsked)[-1].views[0].rows == (
+        ("! first", "created, +2 −0; its copy lacks an API key that is not set now"),
+    )
+    assert re.fullmatch(r"KEY=\[API key hidden.*\nNAME=first\n", (project / "first").read_text())
+
+
+async def test_the_model_cannot_write_the_mask_over_the_key(start, project):
+    file = write(project / "env", original := f"KEY={API_KEY}\nDEBUG=0\n")
+    session = await start(mode="acceptEdits")
+    seen = (await session.use("Read", file_path="env")).content.split("\n")[0].removeprefix("1→")
+    for finished in (
+        await session.use("Write", file_path="env", content=f"{seen}\nDEBUG=1\n"),
+        await session.use("Edit", file_path="env", old_string=seen, new_string=f"{seen}\nA=1"),
+    ):
+        assert finished.state == "failed" and "holds the real key" in finished.content
+    assert file.read_text() == original

@@ -8,6 +8,7 @@ from pathlib import Path
 from agent_tui.events.values import Diff, Json, View
 from agent_tui.permissions.access import Access
 from agent_tui.system.diffs import MOST_LINES, Patch
+from agent_tui.system.secrets import MASK, redact
 from agent_tui.system.text import GUESSED, Decoded, decode, is_guess
 from agent_tui.tools.base import Call, InputT, Result, Tool, ToolError
 from agent_tui.tools.files.chunks import LARGEST
@@ -87,6 +88,11 @@ class EditingTool(Tool[InputT]):
             raise ToolError(f"{name} is not a text file.")
         old_text = with_line_feeds(decoded.text)
         _require_editable(name, old_data or b"", old_text)
+        if redact(old_text) != old_text and MASK in repr(args):
+            raise ToolError(
+                f"Where you see {MASK}, {name} holds the real key, which this would destroy. "
+                "Edit the text around it, and leave those words out of your input."
+            )
         try:
             revision = self.revise(args, None if old_data is None else old_text)
             text = revision.text.replace("\n", "\r") if old_text != decoded.text else revision.text
