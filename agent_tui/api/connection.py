@@ -14,8 +14,7 @@ import httpx2
 from agent_tui.api.errors import ApiError, from_response
 from agent_tui.api.exchange import Exchange
 from agent_tui.settings import credentials
-from agent_tui.settings.values import ModelSpec, Settings
-from agent_tui.system import secrets
+from agent_tui.settings.values import ModelSpec, Settings, SettingsError
 
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 120  # with the SDK's 5, each test run or approval costs a new handshake
@@ -31,20 +30,24 @@ class Connection:
             name: anthropic.omit if value is None else value
             for name, value in credentials.headers(settings).items()
         }
+        found = credentials.find(settings)
         try:
             self._sdk = anthropic.AsyncAnthropic(
-                api_key=credentials.api_key(settings),
-                base_url=credentials.base_url(settings),
+                api_key=found.key,
+                base_url=found.base_url,
                 default_headers=headers,
                 max_retries=0,  # we retry, so that every attempt is shown and recorded
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
                 http_client=_http_client(_KEEP_ALIVE_SECONDS),
             )
+            for name in ("api_key", "auth_token"):
+                if key := getattr(self._sdk, name):
+                    setattr(self._sdk, name, credentials.accepted(key))
+        except SettingsError as error:
+            raise ApiError(str(error), "Copy it again.") from None
         except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError) as error:
             remedy = "Check the credentials and ANTHROPIC_BASE_URL."
             raise ApiError(f"The API client cannot start: {error}", remedy) from None
-        self._sdk.api_key = _sendable(self._sdk.api_key)
-        self._sdk.auth_token = _sendable(self._sdk.auth_token)
         base = self._sdk.base_url.copy_with(userinfo=b"", query=None)
         self.url = f"{str(base).rstrip('/')}/v1/messages"
         self._has_answered = False
@@ -157,13 +160,3 @@ def _http_client(keep_alive: float) -> httpx2.AsyncClient:
         follow_redirects=False,  # the conversation goes only where the user said
         limits=httpx2.Limits(keepalive_expiry=keep_alive),
     )
-
-
-def _sendable(key: str | None) -> str | None:
-    """A key that was read from a file often ends in a newline."""
-    if key is None:
-        return None
-    secrets.register(key := key.strip())
-    if not (key.isascii() and key.isprintable()):
-        raise ApiError("The API key has an unusual character in it.", "Copy it again.")
-    return key

@@ -7,18 +7,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_tui.settings import credentials
-from agent_tui.settings.folders import claude_folder, config_folder, data_folder, project_root
+from agent_tui.settings import protected
+from agent_tui.settings.folders import project_root
 from agent_tui.settings.values import Settings
 
-# What decides which calls run.
-_CONTROLS = frozenset({".git", ".claude", ".agent-tui", ".mcp.json", ".claude.json"})
-# What other programs run unasked.
-_STARTUP = re.compile(
-    r"/\.(config/(git|fish)|vscode|idea|husky|cargo|devcontainer|yarn|mvn|ssh|gitconfig|gitmodules"
-    r"|bashrc|bash_(profile|login|logout|aliases)|profile|z(shrc|shenv|profile|login|logout)|envrc"
-    r"|npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|ripgreprc|pre-commit-config\.ya?ml|lefthook\.ya?ml)(/|$)"
-)
+_CONTROLS = frozenset({*protected.AGENT_SETTINGS, ".git", ".claude.json"})
+_STARTUP = tuple(f"/{name}/" for name in (*protected.STARTUP, *protected.BUILD_FOLDERS))
 _PROCESS_SECRETS = re.compile(r"/proc/.+/(environ|mem)")
 
 
@@ -110,7 +104,8 @@ class Places:
         return any(within(control, place.real.lower()) for control in self._controls)
 
     def is_startup(self, place: Place) -> bool:
-        return any(_STARTUP.search(self._below_project(name)) for name in place.names)
+        paths = [f"{self._below_project(name)}/" for name in place.names]
+        return any(part in path for part in _STARTUP for path in paths)
 
     def _below_project(self, path: str) -> str:
         # The project itself may live in a folder with a protected name.
@@ -120,7 +115,7 @@ class Places:
     @cached_property
     def _controls(self) -> set[str]:
         """Our folders and the settings files in use, and wherever links from them lead."""
-        folders = (config_folder(), data_folder(), claude_folder())
+        folders = protected.agent_folders()
         linked = (self.settings.project / name for name in _CONTROLS)
         paths = _both_spellings([*folders, *self.settings.files, *filter(os.path.islink, linked)])
         return {path.lower() for path in paths if not within(self.project, path)}
@@ -141,6 +136,4 @@ class Places:
 
     @cached_property
     def _keys(self) -> dict[str, str]:
-        ours = (credentials.location(), data_folder() / "mcp")
-        theirs = (claude_folder() / ".credentials.json", Path.home() / ".config/anthropic")
-        return {path.lower(): path for path in _both_spellings((*ours, *theirs))}
+        return {path.lower(): path for path in _both_spellings(protected.key_stores())}

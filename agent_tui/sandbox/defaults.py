@@ -8,15 +8,10 @@ from pathlib import Path
 
 from agent_tui.sandbox.git_files import MAX_SUBMODULES, UNREADABLE, Repository
 from agent_tui.sandbox.limits import Bounds
-from agent_tui.settings.folders import claude_folder, config_folder, data_folder
+from agent_tui.settings.folders import config_folder, data_folder
+from agent_tui.settings.protected import AGENT_SETTINGS, STARTUP, agent_folders, key_stores
 from agent_tui.settings.values import Settings
 
-_AGENT_SETTINGS = (".claude", ".agent-tui", ".mcp.json")
-# Other programs run these unasked. Only those that exist are protected.
-_STARTUP = (
-    *(".husky", ".pre-commit-config.yaml", ".envrc", ".vscode", ".idea", ".gitconfig"),
-    *(".gitmodules", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"),
-)
 _CREDENTIALS = (
     *(".ssh", ".gnupg", ".netrc", ".password-store", ".local/share/keyrings", "Library/Keychains"),
     *(".aws", ".azure", ".config/gcloud", ".kube", ".docker/config.json", ".vault-token"),
@@ -39,7 +34,7 @@ def limits_for(settings: Settings, folders: Sequence[Path], extra: Bounds) -> Bo
     ]
     hidden = (
         *(Path.home() / name for name in _CREDENTIALS),
-        *(claude_folder() / ".credentials.json", config_folder(), data_folder()),
+        *(*key_stores(), config_folder(), data_folder()),
         *map(Path, own.deny_read),
         *extra.hidden,
     )
@@ -49,13 +44,13 @@ def limits_for(settings: Settings, folders: Sequence[Path], extra: Bounds) -> Bo
     return Bounds(
         writable=(*folders, *gits, *allow_write, *extra.writable),
         read_only=(
-            *(folder / name for folder in (*folders, *launch) for name in _AGENT_SETTINGS),
+            *(folder / name for folder in (*folders, *launch) for name in AGENT_SETTINGS),
             *(part for repository in repositories for part in _runs_code(repository)),
             *(file for file in files if file not in absent),
             *unborn,
-            *filter(os.path.exists, (folder / name for folder in folders for name in _STARTUP)),
+            *filter(os.path.exists, (folder / name for folder in folders for name in STARTUP)),
             *filter(os.path.lexists, settings.files),
-            *(claude_folder(), config_folder(), data_folder()),
+            *agent_folders(),
             *deny_write,
         ),
         hidden=tuple(filter(os.path.exists, hidden)),

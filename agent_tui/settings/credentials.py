@@ -19,6 +19,7 @@ _SDK_VARIABLES = (
     "ANTHROPIC_PROFILE",
     "ANTHROPIC_FEDERATION_RULE_ID",
 )
+_SDK_PROFILE_FILES = ("active_config", "configs/default.json")
 
 
 class Credentials(NamedTuple):
@@ -54,7 +55,7 @@ def _usual() -> Credentials:
     if (key or stored_url) and (url is None or _same(url, stored_url)):
         model = str(stored.get("model", ""))
         return Credentials(key or NO_KEY, stored_url or ANTHROPIC, abbreviate(location()), model)
-    if _sdk_has_profile():
+    if any(os.path.exists(sdk_folder() / name) for name in _SDK_PROFILE_FILES):
         return Credentials(None, url, "the Anthropic SDK's profile")
     if url:
         return Credentials(NO_KEY, url, "no key (ANTHROPIC_BASE_URL alone is set)")
@@ -65,17 +66,8 @@ def _same(one: str | None, other: str | None) -> bool:
     return (one or ANTHROPIC).rstrip("/") == (other or ANTHROPIC).rstrip("/")
 
 
-def _sdk_has_profile() -> bool:
-    folder = Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
-    return any(os.path.exists(folder / name) for name in ("active_config", "configs/default.json"))
-
-
-def api_key(settings: Settings) -> str | None:
-    return find(settings).key
-
-
-def base_url(settings: Settings) -> str | None:
-    return find(settings).base_url
+def sdk_folder() -> Path:
+    return Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
 
 
 def headers(settings: Settings) -> dict[str, str | None]:
@@ -84,7 +76,7 @@ def headers(settings: Settings) -> dict[str, str | None]:
     ANTHROPIC_CUSTOM_HEADERS often holds a gateway's token, which another server must not get.
     """
     dropped: dict[str, str | None] = {}
-    if not _same(base_url(settings), _usual().base_url):
+    if not _same(find(settings).base_url, _usual().base_url):
         lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
         dropped = {line.partition(":")[0].strip(): None for line in lines if ":" in line}
     return dropped | settings.endpoint.headers
@@ -94,12 +86,17 @@ def available(settings: Settings) -> bool:
     return bool(find(settings).source)
 
 
+def accepted(key: str) -> str:
+    """The key as a header can carry it, and from now on a secret. A file's ends in a newline."""
+    secrets.register(key := key.strip())
+    if not (key.isascii() and key.isprintable()):
+        raise SettingsError("The API key has an unusual character in it.")
+    return key
+
+
 def save(key: str, base_url: str | None, model: str = "") -> None:
     """Keep a key, a server or both, for the owner's eyes alone."""
-    key, base_url = key.strip(), (base_url or "").strip()
-    if not (key.isascii() and key.isprintable()) or " " in key:
-        raise SettingsError("The key has a space or an unusual character in it. Paste it again.")
-    secrets.register(key)
+    key, base_url = accepted(key), (base_url or "").strip()
     try:
         server = {"base_url": base_url and entries.url(base_url), "model": base_url and model}
         write_private(location(), {"api_key": key} | server)

@@ -16,10 +16,9 @@ from agent_tui.api.errors import ApiError
 from agent_tui.settings import credentials
 from agent_tui.settings.load import reload
 from agent_tui.settings.values import Endpoint, Settings, SettingsError
-from agent_tui.system import secrets
+from agent_tui.system.controls import one_line
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.dialog import Dialog
-from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.launch import WANTS_DEMO
 from agent_tui.ui.preferences import remember
 
@@ -112,9 +111,10 @@ class FirstRun(Dialog):
         model = model or self._settings.model
         if not key and not server:
             return self._fail("key", "Enter a key or a server, or try the demo.")
-        if not (key.isascii() and key.isprintable()) or " " in key:
-            return self._fail("key", "The key has a space or an unusual character in it.")
-        secrets.register(key)
+        try:
+            key = credentials.accepted(key)
+        except SettingsError as error:
+            return self._fail("key", str(error))
         self.query_one("#outcome", Static).remove_class("-failed").update("Asking the model…")
         try:
             with _trying(self._settings, key, server) as settings:

@@ -87,7 +87,7 @@ def test_a_stored_key_is_private_used_and_hidden(loaded, no_variables):
     credentials.save(f" {STORED}\n", None)
     assert credentials.location().stat().st_mode & 0o777 == 0o600
     assert credentials.available(loaded())
-    assert credentials.api_key(loaded()) == STORED
+    assert credentials.find(loaded()).key == STORED
     assert STORED not in redact(STORED)
 
 
@@ -104,7 +104,7 @@ def test_the_environments_key_does_not_go_to_a_stored_server(loaded, monkeypatch
     assert credentials.find(loaded()) == (None, None, "ANTHROPIC_API_KEY", "")
 
 
-@pytest.mark.parametrize(("key", "url"), [("sk-a b", None), ("sk-é", None), ("", "localhost")])
+@pytest.mark.parametrize(("key", "url"), [("sk-a\nb", None), ("sk-é", None), ("", "localhost")])
 def test_a_slip_in_the_key_or_url_is_not_stored(key, url):
     with pytest.raises(SettingsError):
         credentials.save(key, url)
