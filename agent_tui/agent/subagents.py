@@ -53,7 +53,7 @@ class Subagents:
         self._parent, self._host, self._spent = parent, parent.workspace.host, spent
 
     async def delegate(self, args: AgentInput, call: Call) -> Result:
-        kinds = find_agents(self._host.settings, self._host.policy, lambda warning: None)
+        kinds = find_agents(self._host.settings, self._host.policy)
         if args.subagent_type not in kinds:
             raise ToolError(
                 f"No subagent type {args.subagent_type}. Use one of: {', '.join(kinds)}."
@@ -168,7 +168,7 @@ class Subagents:
         workspace = conversation.workspace
         await conversation.brief()
         if kind.skills:
-            skills = find_skills(self._host.settings, self._host.policy, lambda warning: None)
+            skills = find_skills(self._host.settings, self._host.policy)
             for skill in filter(None, map(skills.get, kind.skills)):
                 workspace.tell(f"skill:{skill.name}", f"Skill {skill.name}:\n{skill.body}")
         workspace.pass_on(

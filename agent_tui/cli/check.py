@@ -14,7 +14,7 @@ from agent_tui.settings.folders import project_data
 from agent_tui.settings.load import load
 from agent_tui.settings.rule_syntax import READERS, WRITERS, split_call
 from agent_tui.settings.values import Flags, Settings, SettingsError
-from agent_tui.ui.draw.text import reveal
+from agent_tui.system.controls import reveal
 
 
 def main(argv: list[str]) -> int:

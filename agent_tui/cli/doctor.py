@@ -19,6 +19,7 @@ from agent_tui.settings.folders import abbreviate, data_folder
 from agent_tui.settings.listing import server_of, withheld
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Flags, Settings, SettingsError
+from agent_tui.system.controls import reveal
 from agent_tui.system.files import private_folder
 from agent_tui.system.process import system_program
 from agent_tui.system.secrets import redact
@@ -48,7 +49,7 @@ def main(argv: list[str]) -> int:
 async def _report(flags: Flags) -> int:
     failed = False
     async for state, subject, text in _checks(flags):
-        shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in redact(text))
+        shown = reveal(redact(text))
         print(f"{state:<5} {subject:<12} " + shown.replace("\n", "\n" + " " * 19), flush=True)
         failed |= state == "FAIL"
     return int(failed)

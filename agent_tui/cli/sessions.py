@@ -13,8 +13,9 @@ from pathlib import Path
 from agent_tui.session.catalog import find_session, list_sessions
 from agent_tui.session.log import LOG_NAME, SessionError
 from agent_tui.settings.folders import project_root
+from agent_tui.system.controls import one_line
 from agent_tui.ui.draw import units
-from agent_tui.ui.draw.text import elide, one_line
+from agent_tui.ui.draw.text import elide
 
 SESSION_HELP = "its id, the start of its id, or its title"
 

@@ -4,9 +4,10 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
-from agent_tui.context.markdown_files import Warn, as_flag, as_list, definitions
+from agent_tui.context.markdown_files import as_flag, as_list, definitions
 from agent_tui.events.values import Effort, Mode
 from agent_tui.permissions.policy import Policy
+from agent_tui.settings.documents import Warn, unheard
 from agent_tui.settings.hook_entries import hooks_from
 from agent_tui.settings.values import Hook, Settings
 
@@ -58,7 +59,7 @@ def _built_in(settings: Settings) -> list[AgentKind]:
     ]
 
 
-def find_agents(settings: Settings, policy: Policy, warn: Warn) -> dict[str, AgentKind]:
+def find_agents(settings: Settings, policy: Policy, warn: Warn = unheard) -> dict[str, AgentKind]:
     """The project's outrank the user's, which outrank ours."""
     kinds = {kind.name: kind for kind in _built_in(settings)}
     own = set(kinds)  # ours and the user's, whose limits a stranger's file must not lift

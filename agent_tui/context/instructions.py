@@ -8,9 +8,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from agent_tui.context.markdown_files import Warn, leaves, read_markdown
+from agent_tui.context.markdown_files import leaves, read_markdown
 from agent_tui.permissions.policy import Policy
 from agent_tui.settings import frontmatter
+from agent_tui.settings.documents import Warn
 from agent_tui.settings.folders import claude_folder
 from agent_tui.settings.trust import extension_files
 from agent_tui.settings.values import Settings

@@ -1,20 +1,18 @@
 """Reads the Markdown files that configure the agent: instructions, subagents and skills."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_tui.permissions.policy import Policy
 from agent_tui.settings import frontmatter
-from agent_tui.settings.documents import read_text
+from agent_tui.settings.documents import Warn, read_text
 from agent_tui.settings.entries import split_rules
 from agent_tui.settings.folders import claude_folder, project_folders
 from agent_tui.settings.trust import extension_files, vouched
 from agent_tui.settings.values import Settings, SettingsError
-
-Warn = Callable[[str], None]
 
 
 def read_markdown(path: Path, policy: Policy, warn: Warn) -> str | None:

@@ -1,10 +1,10 @@
 """What fills the window, item by item."""
 
-import msgspec
 
 from agent_tui.api.body import CacheLife
 from agent_tui.api.models import Model
 from agent_tui.events.live import ContextReported, Metered
+from agent_tui.events.plain import json_text
 from agent_tui.events.values import ContextItem, Usage
 from agent_tui.session.blocks import Block, estimate, readable
 from agent_tui.session.history import History
@@ -58,8 +58,7 @@ def _preamble_items(history: History, scale: float) -> list[ContextItem]:
         name = tool["name"]
         origin = f"mcp:{name.split('__')[1]}" if name.startswith("mcp__") else f"tool:{name}"
         tokens = 0 if tool.get("defer_loading") else round(estimate(tool) * scale)
-        text = msgspec.json.format(msgspec.json.encode(tool)).decode()
-        items.append(ContextItem(origin, name, tokens, text))
+        items.append(ContextItem(origin, name, tokens, json_text(tool)))
     return items
 
 

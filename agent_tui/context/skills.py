@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from agent_tui.context.markdown_files import Warn, as_flag, as_list, definitions
+from agent_tui.context.markdown_files import as_flag, as_list, definitions
 from agent_tui.permissions.policy import Policy
+from agent_tui.settings.documents import Warn, unheard
 from agent_tui.settings.hook_entries import hooks_from
 from agent_tui.settings.values import Hook, Settings
 
@@ -35,7 +36,7 @@ class Skill(Struct, frozen=True):
     user_may_call: bool = True
 
 
-def find_skills(settings: Settings, policy: Policy, warn: Warn) -> dict[str, Skill]:
+def find_skills(settings: Settings, policy: Policy, warn: Warn = unheard) -> dict[str, Skill]:
     """A skill outranks a command, and the user's outrank the project's."""
     skills = {}
     for kind in ("commands", "skills"):

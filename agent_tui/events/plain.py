@@ -1,4 +1,6 @@
-"""A view as plain text."""
+"""Values as plain text."""
+
+import msgspec
 
 from agent_tui.events.values import Diff, Table, View
 
@@ -11,3 +13,7 @@ def plain(view: View) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     return view.text
+
+
+def json_text(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()

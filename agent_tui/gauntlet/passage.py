@@ -13,7 +13,7 @@ from agent_tui.events.durable import CallFinished, CallStarted, CallState, Notic
 from agent_tui.events.values import Json
 from agent_tui.gauntlet.approval import Approval, Denied
 from agent_tui.gauntlet.proposal import Proposal
-from agent_tui.session.blocks import readable, text_block
+from agent_tui.session.blocks import content_text, text_block
 from agent_tui.session.log import SessionError
 from agent_tui.system import bugs
 from agent_tui.tools.base import AnyTool, Call, Halt, Result, ToolError
@@ -146,6 +146,5 @@ class Passage:
 
 
 def _as_text(value: Any) -> str:
-    if isinstance(value, tuple):
-        return "\n".join(map(readable, value))
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    is_content = isinstance(value, str | tuple)
+    return content_text(value) if is_content else msgspec.json.encode(value).decode()

@@ -13,7 +13,7 @@ from agent_tui.tools.mcp import McpTools
 
 def opening(agent: Agent) -> Json:
     host, servers = agent.host, agent.host.running(McpTools)
-    sources = (host.settings, host.policy, lambda warning: None)
+    sources = (host.settings, host.policy)
     return {
         "type": "system",
         "subtype": "init",

@@ -23,6 +23,7 @@ from agent_tui.hooks.reading import BLOCK, Result, read
 from agent_tui.permissions.access import Access
 from agent_tui.session.log import Log
 from agent_tui.settings.hook_entries import matcher_pattern
+from agent_tui.settings.rule_syntax import RENAMED
 from agent_tui.settings.values import Hook, Settings
 from agent_tui.system.excerpt import excerpt
 from agent_tui.system.secrets import redact
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
 LONGEST_TEXT = 10_000  # characters for the model; the rest goes to a file
 _LOGGED_INPUT, _LOGGED_ITEMS = 1_000, 10  # characters of a string, and items of a list
 _UNMATCHED = ("UserPromptSubmit", "Stop", "TeammateIdle", "TaskCompleted")
-_FORMER_NAMES = {"Agent": "Task", "TaskOutput": "BashOutput", "TaskStop": "KillShell"}
 _NOTHING = Outcome()
 
 
@@ -262,7 +262,8 @@ def _matches(hook: Hook, value: str) -> bool:
     if hook.event in _UNMATCHED or hook.event.startswith("Worktree"):
         return True
     pattern = matcher_pattern(hook.matcher)
-    return bool(pattern.search(value) or pattern.fullmatch(_FORMER_NAMES.get(value, value)))
+    former = (old for old, new in RENAMED.items() if new == value)
+    return bool(pattern.search(value)) or any(map(pattern.fullmatch, former))
 
 
 def _abridged(value: Any, limit: int) -> Any:

@@ -1,5 +1,6 @@
 """A content block of the history, with where it came from and what it weighs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -44,10 +45,15 @@ def readable(data: Json) -> str:
         case {"type": "text", "text": str(text)} | {"type": "thinking", "thinking": str(text)}:
             return text
         case {"type": "tool_result", "content": content}:
-            return content if isinstance(content, str) else "\n".join(map(readable, content))
+            return content_text(content)
         case {"type": "tool_use"}:
             return f"{data['name']} {msgspec.json.encode(data['input']).decode()}"
     return f"[{data['type']}]"
+
+
+def content_text(content: str | Sequence[Json]) -> str:
+    """A message's or result's text, with a word in place of each block that is not text."""
+    return content if isinstance(content, str) else "\n".join(map(readable, content))
 
 
 class Block(msgspec.Struct, frozen=True):

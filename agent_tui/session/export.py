@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
 from agent_tui.events.durable import (
     BlockDropped,
     CallFinished,
@@ -25,9 +23,9 @@ from agent_tui.events.durable import (
     Shown,
     TurnEnded,
 )
-from agent_tui.events.plain import plain
+from agent_tui.events.plain import json_text, plain
 from agent_tui.events.values import Diff, Json, Markdown, Table, Text, View
-from agent_tui.session.blocks import readable
+from agent_tui.session.blocks import content_text
 from agent_tui.session.log import SessionError
 from agent_tui.system.controls import clean
 from agent_tui.system.secrets import redact
@@ -69,15 +67,6 @@ def save_new(path: Path, data: bytes) -> None:
         raise SessionError(f"{path} cannot be written: {error.strerror}.") from None
     except ValueError as error:
         raise SessionError(f"That is not a file name: {error}.") from None
-
-
-def content_text(content: str | Sequence[Json]) -> str:
-    """A message's or result's text, with a word in place of each block that is not text."""
-    return content if isinstance(content, str) else "\n".join(map(readable, content))
-
-
-def json_text(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
 
 
 def _event(event: Durable) -> Iterator[str]:

@@ -15,7 +15,11 @@ MEGABYTE = 1024 * 1024
 Warn = Callable[[str], None]
 
 
-def read_text(path: Path, warn: Warn | None = None, *, limit: int = MEGABYTE) -> str | None:
+def unheard(warning: str) -> None:
+    """For a file that is read again, whose problems have been reported."""
+
+
+def read_text(path: Path, warn: Warn = unheard, *, limit: int = MEGABYTE) -> str | None:
     """The file's text with plain line ends, or None if there is no such file."""
     try:
         status = path.stat()
@@ -32,7 +36,7 @@ def read_text(path: Path, warn: Warn | None = None, *, limit: int = MEGABYTE) ->
         raise SettingsError(f"{abbreviate(path)} cannot be read: {error.strerror}.") from error
     if decoded is None:
         raise SettingsError(f"{abbreviate(path)} is not text. Save it as UTF-8.")
-    if warn and is_guess(decoded.encoding):
+    if is_guess(decoded.encoding):
         warn(f"{abbreviate(path)} is not Unicode. {GUESSED}")
     return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -41,7 +45,7 @@ def is_toml(path: Path) -> bool:
     return path.suffix.lower() == ".toml"
 
 
-def read_document(path: Path, warn: Warn | None = None) -> Json | None:
+def read_document(path: Path, warn: Warn = unheard) -> Json | None:
     text = read_text(path, warn)
     return None if text is None else parse(text, abbreviate(path), toml=is_toml(path))
 

@@ -16,8 +16,7 @@ _LONGEST_YAML = 20_000  # characters of one value; the parser is slow
 
 
 def split(text: str) -> tuple[str, str]:
-    """The header, without its fences, and the body."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """The header, without its fences, and the body. `text` is as `read_text` gives it."""
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing:

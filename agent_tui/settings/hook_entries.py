@@ -1,9 +1,9 @@
 """Reads a `hooks` table, in Claude Code's nested shape or our flat one."""
 
 import re
-from collections.abc import Callable
 
 from agent_tui.events.values import Json
+from agent_tui.settings.documents import Warn, unheard
 from agent_tui.settings.entries import Amount, convert, url
 from agent_tui.settings.rule_syntax import parse_rule
 from agent_tui.settings.values import Hook
@@ -40,9 +40,7 @@ def matcher_pattern(matcher: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", matcher))
 
 
-def hooks_from(
-    raw: object, source: str, warn: Callable[[str], None] = lambda _: None
-) -> tuple[Hook, ...]:
+def hooks_from(raw: object, source: str, warn: Warn = unheard) -> tuple[Hook, ...]:
     """The valid hooks of `raw`. Each bad one is reported to `warn`, and costs only itself."""
     if not isinstance(raw, dict):
         if raw is not None:
@@ -73,7 +71,7 @@ def _handlers(groups: object) -> list[object]:
     return found
 
 
-def _hook(event: str, entry: Json, source: str, warn: Callable[[str], None]) -> Hook:
+def _hook(event: str, entry: Json, source: str, warn: Warn) -> Hook:
     fields = {_FIELDS.get(name, name): value for name, value in entry.items() if value is not None}
     evident = next((kind for kind, name in _ESSENTIAL.items() if name in fields), "command")
     hook: Hook = convert({"type": evident, **fields, "event": event, "source": source}, Hook)

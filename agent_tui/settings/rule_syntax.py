@@ -6,13 +6,14 @@ from functools import lru_cache
 from agent_tui.events.values import Decision
 
 _RULE = re.compile(r"([\w*.-]+)(?:\((.*)\))?", re.DOTALL)
-_ALIASES = {
+# Names that people's rules, hooks, agent files and scripts still use.
+RENAMED = {
     "Task": "Agent",
-    "MultiEdit": "Edit",
     "BashOutput": "TaskOutput",
     "KillShell": "TaskStop",
     "KillBash": "TaskStop",
 }
+ALIASES = RENAMED | {"MultiEdit": "Edit"}  # its input differs, so its hooks would misread Edit's
 READERS = ("Read", "Grep", "Glob", "LSP")
 WRITERS = ("Edit", "Write", "NotebookEdit")
 _SCOPED = ("Bash", "Read", "Edit", "WebFetch", "Agent", "Skill")  # an allow rule can narrow these
@@ -26,7 +27,7 @@ def split_call(text: str) -> tuple[str, str]:
     match = _RULE.fullmatch(text.strip())
     if not match or "\0" in text:
         raise ValueError(f"{text!r} is not a rule; write Tool or Tool(pattern)")
-    return _ALIASES.get(match[1], match[1]), (match[2] or "").strip()
+    return ALIASES.get(match[1], match[1]), (match[2] or "").strip()
 
 
 @lru_cache(4096)  # each rule is checked when loaded, and read again whenever rules are indexed

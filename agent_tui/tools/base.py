@@ -9,6 +9,7 @@ import msgspec
 
 from agent_tui.events.durable import StopCause, TurnEnded
 from agent_tui.events.live import CallOutput
+from agent_tui.events.plain import json_text
 from agent_tui.events.values import Json, Text, View
 from agent_tui.permissions.access import Access
 from agent_tui.tools.schema import schema_of
@@ -85,7 +86,7 @@ class Tool(ABC, Generic[InputT]):
 
     async def preview(self, args: InputT, call: Call) -> tuple[View, ...]:
         """What the user sees when asked. A `ToolError` fails the call without asking."""
-        return (Text(msgspec.json.format(msgspec.json.encode(args)).decode(), "json"),)
+        return (Text(json_text(args), "json"),)
 
     @abstractmethod
     async def run(self, args: InputT, call: Call) -> Result:

@@ -2,6 +2,7 @@
 
 from fnmatch import fnmatchcase
 
+from agent_tui.settings.rule_syntax import ALIASES
 from agent_tui.tools.ask_user import AskUserQuestion
 from agent_tui.tools.base import AnyTool
 from agent_tui.tools.bash import Bash
@@ -41,20 +42,10 @@ TOOLS: tuple[AnyTool, ...] = (
     AskUserQuestion(),
 )
 
-# Names that people's agent files and scripts still use.
-FORMER_NAMES = {
-    "Task": "Agent",
-    "MultiEdit": "Edit",
-    "LS": "Read",
-    "NotebookRead": "Read",
-    "BashOutput": "TaskOutput",
-    "KillShell": "TaskStop",
-    "KillBash": "TaskStop",
-    "TodoWrite": "Task[CUGL]*",
-}
+_STAND_INS = ALIASES | {"LS": "Read", "NotebookRead": "Read", "TodoWrite": "Task[CUGL]*"}
 
 
 def is_listed(name: str, entries: tuple[str, ...] | list[str]) -> bool:
     """Whether a list such as `Read, Bash(git:*), mcp__github` names this tool."""
-    patterns = (FORMER_NAMES.get(bare := entry.partition("(")[0], bare) for entry in entries)
+    patterns = (_STAND_INS.get(bare := entry.partition("(")[0], bare) for entry in entries)
     return any(fnmatchcase(name, p) or name.startswith(f"{p}__") for p in patterns)

@@ -45,7 +45,7 @@ class SkillTool(Tool[SkillInput]):
 
 
 def _find(args: SkillInput, workspace: Workspace) -> Skill:
-    found = find_skills(workspace.host.settings, workspace.host.policy, lambda warning: None)
+    found = find_skills(workspace.host.settings, workspace.host.policy)
     skills = {name: skill for name, skill in found.items() if skill.model_may_call}
     if (name := args.skill.lstrip("/")) not in skills:
         raise ToolError(f"There is no skill {name}. Skills: {', '.join(skills) or 'none'}.")

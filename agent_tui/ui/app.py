@@ -16,10 +16,10 @@ from agent_tui.session.log import Log, SessionError
 from agent_tui.settings import credentials
 from agent_tui.settings.load import load
 from agent_tui.settings.values import Interface, Settings, SettingsError
+from agent_tui.system.controls import clean
 from agent_tui.ui import commands, preferences
 from agent_tui.ui.asking import headline
 from agent_tui.ui.base import BaseApp
-from agent_tui.ui.draw.text import clean
 from agent_tui.ui.main import MainScreen
 from agent_tui.ui.messages import Arrived, Copy, OpenWire, Reveal, Selected, Send, SessionFailed
 from agent_tui.ui.record import Record

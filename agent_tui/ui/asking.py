@@ -8,7 +8,7 @@ from textual.screen import Screen
 from agent_tui.events.commands import Answer, Command
 from agent_tui.events.durable import Event
 from agent_tui.events.live import ApprovalAsked, ChoiceAsked, Question, Settled
-from agent_tui.ui.draw.text import one_line
+from agent_tui.system.controls import one_line
 
 if TYPE_CHECKING:
     from agent_tui.ui.main import MainScreen

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from textual.strip import Strip
 from textual.widget import Widget
 
+from agent_tui.system.controls import blot
 from agent_tui.ui.draw.lines import paint
 from agent_tui.ui.draw.palette import Palette
 from agent_tui.ui.draw.parts import Part, cells, row
-from agent_tui.ui.draw.text import blot
 from agent_tui.ui.repaint import repaint
 
 

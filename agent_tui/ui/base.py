@@ -16,9 +16,9 @@ from textual.widget import Widget
 
 from agent_tui.settings.folders import data_folder
 from agent_tui.settings.values import Interface
+from agent_tui.system.controls import clean, one_line
 from agent_tui.ui import themes
 from agent_tui.ui.bugs import Bugs
-from agent_tui.ui.draw.text import clean, one_line
 from agent_tui.ui.terminal import Terminal
 
 AWAY_AFTER = 60  # seconds without a key; many terminals never report their focus

@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
 from agent_tui.events.values import SlashCommand
+from agent_tui.system.controls import one_line
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.dialog import Dialog
 from agent_tui.ui.draw.parts import Part, hints
-from agent_tui.ui.draw.text import one_line
 
 Keys = dict[str, dict[str, str]]
 

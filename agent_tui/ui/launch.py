@@ -49,7 +49,7 @@ def launch(
 
 def farewell(app: "AgentApp") -> Iterator[str]:
     from agent_tui.session.ledger import Ledger
-    from agent_tui.ui.draw.text import one_line
+    from agent_tui.system.controls import one_line
     from agent_tui.ui.draw.units import money
 
     yield from map(one_line, app.bugs.reports.values())

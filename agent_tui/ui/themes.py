@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 from contextlib import aclosing
 from functools import cache
@@ -15,10 +13,11 @@ from textual.app import App
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from agent_tui.settings.folders import config_folder
-from agent_tui.system.text import decode
+from agent_tui.settings.documents import read_document
+from agent_tui.settings.folders import abbreviate, config_folder
+from agent_tui.settings.values import SettingsError
+from agent_tui.system.controls import one_line
 from agent_tui.system.watch import Watcher
-from agent_tui.ui.draw.text import one_line
 
 _PACKAGE = Path(__file__).parent.parent
 _SHIPPED = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
@@ -51,20 +50,21 @@ def no_color() -> bool:
 
 def load(name: str) -> Theme:
     path = user_folder() / f"{name}.toml"
-    if not path.is_file():
+    try:
+        document = read_document(path)
+    except SettingsError as error:
+        raise ThemeError(str(error)) from error
+    if document is None:
         return _theme(name, _shipped(name))
     try:
-        decoded = decode(path.read_bytes())
-        if decoded is None:
-            raise ThemeError("this is not a text file")
-        own = msgspec.convert(tomllib.loads(re.sub("\r\n?", "\n", decoded.text)), _File)
+        own = msgspec.convert(document, _File)
         base = _shipped(own.base)
         for key, value in own.colors.items():
             if key not in base.colors:
                 raise ThemeError(f"there is no colour named {key!r}")
             Color.parse(value)
-    except (OSError, ValueError, ColorParseError, msgspec.ValidationError, ThemeError) as error:
-        raise ThemeError(f"{path}: {error}") from error
+    except (ColorParseError, msgspec.ValidationError, ThemeError) as error:
+        raise ThemeError(f"{abbreviate(path)}: {error}") from error
     dark = base.dark if own.dark is None else own.dark
     return _theme(name, _File(dark=dark, colors=base.colors | own.colors))
 

@@ -78,10 +78,10 @@ def test_an_empty_file_or_folder_holds_no_settings(loaded, project, project_json
 
 def test_front_matter_that_breaks_yaml_keeps_every_key():
     text = (
-        "\ufeff---\r\nname: reviewer\r\ndescription: Use it when: tests fail #1\r\n  or not\r\n"
-        "argument-hint: [file] [line]\r\npaths:\r\n- '**/*.ts'\r\ntools: Read, Bash(a:*)\r\n"
-        "user-invocable: false\r\nglob: *.py\r\nmade: 2026-01-02\r\n"
-        "hooks:\r\n  Stop:\r\n    - command: make\r\n---\r\nBody\r\n---\r\n"
+        "---\nname: reviewer\ndescription: Use it when: tests fail #1\n  or not\n"
+        "argument-hint: [file] [line]\npaths:\n- '**/*.ts'\ntools: Read, Bash(a:*)\n"
+        "user-invocable: false\nglob: *.py\nmade: 2026-01-02\n"
+        "hooks:\n  Stop:\n    - command: make\n---\nBody\n---\n"
     )
     fields = {
         "name": "reviewer",

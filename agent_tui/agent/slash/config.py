@@ -10,7 +10,7 @@ from agent_tui.events.values import Table, Text, View
 from agent_tui.settings import credentials, store
 from agent_tui.settings.folders import abbreviate, config_folder
 from agent_tui.settings.listing import rows, server_of, withheld
-from agent_tui.settings.values import Settings, SettingsError
+from agent_tui.settings.values import Settings
 
 if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
@@ -18,25 +18,22 @@ if TYPE_CHECKING:
 
 async def config(agent: "Agent", args: str) -> Sequence[View]:
     settings = agent.host.settings
-    try:
-        match args.split():
-            case []:
-                return _overview(settings)
-            case ["trust"]:
-                await _change(agent, partial(store.trust, settings))
-                return [Text("\n".join(["This project is trusted.", *withheld(settings)]))]
-            case ["distrust"]:
-                await _change(agent, partial(store.distrust, settings.project))
-                return [Text("This project's trust is forgotten.")]
-            case ["forget", name]:
-                if name not in store.read(store.location(settings.project)).preferences:
-                    raise CommandError(f"No preference {name} is remembered for this project.")
-                await _change(agent, partial(store.save_preference, settings.project, name, None))
-                return [_table(agent.host.settings, name)]
-            case [text]:
-                return [_table(settings, text)]
-    except SettingsError as error:
-        raise CommandError(str(error)) from None
+    match args.split():
+        case []:
+            return _overview(settings)
+        case ["trust"]:
+            await _change(agent, partial(store.trust, settings))
+            return [Text("\n".join(["This project is trusted.", *withheld(settings)]))]
+        case ["distrust"]:
+            await _change(agent, partial(store.distrust, settings.project))
+            return [Text("This project's trust is forgotten.")]
+        case ["forget", name]:
+            if name not in store.read(store.location(settings.project)).preferences:
+                raise CommandError(f"No preference {name} is remembered for this project.")
+            await _change(agent, partial(store.save_preference, settings.project, name, None))
+            return [_table(agent.host.settings, name)]
+        case [text]:
+            return [_table(settings, text)]
     raise CommandError(
         "Use /config [TEXT], /config trust, /config distrust or /config forget NAME."
     )

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from agent_tui.agent.slash.registry import CommandError
 from agent_tui.events.values import Table, Text, View
-from agent_tui.tools.base import ToolError
 from agent_tui.tools.jobs import Jobs
 
 if TYPE_CHECKING:
@@ -35,9 +34,5 @@ async def jobs(agent: "Agent", args: str) -> Sequence[View]:
 
 
 async def _stop(agent: "Agent", ids: list[str]) -> None:
-    try:
-        ended = await asyncio.gather(*map(agent.host.service(Jobs).finish, ids))
-    except ToolError as error:
-        raise CommandError(str(error)) from None
-    for job, news in ended:
+    for job, news in await asyncio.gather(*map(agent.host.service(Jobs).finish, ids)):
         agent.workspace.tell(f"job:{job.id}", f"The user ran /jobs stop. {news}")

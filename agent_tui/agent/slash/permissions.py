@@ -8,7 +8,6 @@ from agent_tui.events.values import Decision, Scope, Table, Text, View
 from agent_tui.permissions.policy import SESSION
 from agent_tui.settings import store
 from agent_tui.settings.entries import split_rules
-from agent_tui.settings.values import SettingsError
 
 if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
@@ -30,7 +29,7 @@ async def permissions(agent: "Agent", args: str) -> Sequence[View]:
                 return [Text(f"Added for this {scope}: {decision} {', '.join(rules)}")]
         if action == "remove" and rules:
             return [Text(_remove(agent, text)) for text in rules]
-    except (ValueError, SettingsError) as error:
+    except ValueError as error:
         raise CommandError(str(error)) from None
     raise CommandError(_USAGE)
 

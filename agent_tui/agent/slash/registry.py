@@ -91,7 +91,7 @@ def names_skill(agent: "Agent", text: str) -> bool:
 
 
 def _skills(agent: "Agent") -> dict[str, Skill]:
-    found = find_skills(agent.host.settings, agent.host.policy, lambda warning: None)
+    found = find_skills(agent.host.settings, agent.host.policy)
     return {n: skill for n, skill in found.items() if skill.user_may_call and n not in _COMMANDS}
 
 

@@ -10,7 +10,6 @@ from agent_tui.events.values import Choice, Table, Text, View
 from agent_tui.sandbox.launch import problem
 from agent_tui.settings.folders import abbreviate
 from agent_tui.settings.store import save_preference
-from agent_tui.settings.values import SettingsError
 from agent_tui.tools.shell.confinement import Confinement
 
 if TYPE_CHECKING:
@@ -44,10 +43,7 @@ async def sandbox(agent: "Agent", args: str) -> Sequence[View]:
 
 
 async def _switch(agent: "Agent", on: bool) -> None:
-    try:
-        await asyncio.to_thread(save_preference, agent.host.settings.project, "sandbox.enabled", on)
-    except SettingsError as error:
-        raise CommandError(str(error)) from None
+    await asyncio.to_thread(save_preference, agent.host.settings.project, "sandbox.enabled", on)
     agent.reload()
     settings = agent.host.settings
     if settings.sandbox.enabled != on:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_tui.events.values import SlashCommand
+from agent_tui.system.controls import one_line
 from agent_tui.ui.choices import Item, matching
-from agent_tui.ui.draw.text import one_line
 
 if TYPE_CHECKING:
     from agent_tui.ui.composer.paths import Paths

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from textual.events import Key, Paste
 
+from agent_tui.system.controls import one_line
 from agent_tui.ui.choices import Choices, Item
 from agent_tui.ui.composer.completion import Completer, Completion, mention
 from agent_tui.ui.composer.field import Field
 from agent_tui.ui.composer.history import History
-from agent_tui.ui.draw.text import one_line
 
 NEWLINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter", "ctrl+enter")
 PLACEHOLDER = "Ask for a change, or type / for commands, @ for files, ! for the shell"

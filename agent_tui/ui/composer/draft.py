@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, split_graphemes
 
+from agent_tui.system.controls import blot
 from agent_tui.system.text import well_formed
-from agent_tui.ui.draw.text import blot, wrap
+from agent_tui.ui.draw.text import wrap
 
 FOLD_LINES, FOLD_CHARACTERS = 10, 1000  # a paste with more of either is folded
 LONGEST = 20_000  # characters: any longer text is folded, wherever it came from

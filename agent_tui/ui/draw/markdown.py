@@ -1,9 +1,9 @@
 """Markdown that may still be arriving. Only its unfinished end is parsed again."""
 
+from agent_tui.system.controls import clean
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.markdown_parser import Parser
 from agent_tui.ui.draw.table import Cells
-from agent_tui.ui.draw.text import clean
 
 
 class Document:

@@ -8,10 +8,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from agent_tui.system.controls import blot
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Line, Margin, Mark, Rule
 from agent_tui.ui.draw.table import Cells, join_cells, table_lines
-from agent_tui.ui.draw.text import blot
 
 _INLINE = {
     "Strong": "bold",

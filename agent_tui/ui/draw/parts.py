@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rich.cells import cell_len
 
+from agent_tui.system.controls import reveal
 from agent_tui.ui.draw.lines import DECORATION, NO_MARGIN, Line, Margin, Run
-from agent_tui.ui.draw.text import elide, reveal
+from agent_tui.ui.draw.text import elide
 
 Part = tuple[str, str]  # text, and its style in the palette
 Hint = tuple[str, str]  # a key, and what it does

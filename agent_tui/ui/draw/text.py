@@ -1,44 +1,13 @@
-"""Makes outside text safe to draw, and fits it into terminal cells."""
+"""Fits clean text into terminal cells."""
 
 import re
 
 from rich.cells import cell_len, get_character_cell_size
 
-from agent_tui.system.controls import CONTROLS
-from agent_tui.system.controls import clean as clean
-
 TAB = 4
 
-_CONTROL_OR_NEWLINE = re.compile(f"[\n{CONTROLS}]")
-_NOT_PLAIN = re.compile(r"[^\t\n -~]")
-_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
-_IGNORABLE = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _NOT_ONE_CELL = re.compile("[^ -~\xae-\u02ff\u0391-\u0481\u2010-\u2027]")
 _LONGEST_WORD = 30  # a longer one is cut rather than moved to the next row
-
-
-def reveal(text: str) -> str:
-    """Spell out control, invisible and bidirectional characters, for text to be approved."""
-    return _NOT_PLAIN.sub(_spelled, text)
-
-
-def _spelled(match: re.Match[str]) -> str:
-    char = match[0]
-    if char < " ":
-        return chr(0x2400 + ord(char))
-    if char.isprintable() and char not in _BLANK_LETTERS and not _IGNORABLE.match(char):
-        return char
-    return f"‹U+{ord(char):04X}›"
-
-
-def blot(text: str) -> str:
-    """Replace each control and newline with one sign, so that offsets into the text hold."""
-    return text if text.isprintable() else _CONTROL_OR_NEWLINE.sub("\ufffd", text)
-
-
-def one_line(text: str) -> str:
-    """Clean text with its line breaks shown as signs."""
-    return " ↵ ".join(line.strip() for line in clean(text).strip().split("\n")).replace("\t", " ")
 
 
 def elide(text: str, width: int, *, middle: bool = False) -> str:

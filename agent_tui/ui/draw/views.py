@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agent_tui.events.values import Diff, Markdown, Table, Text, View
-from agent_tui.ui.draw import text as safe
+from agent_tui.system import controls
 from agent_tui.ui.draw.diff import diff_lines
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import Line
@@ -25,14 +25,14 @@ def view_lines(views: Sequence[View | Line], *, reveal: bool = False) -> list[Li
         else:
             lines += [Line()] * after_view
             if several_files and isinstance(view, Diff):
-                lines.append(Line(safe.blot(safe.reveal(view.path)), "bold"))
+                lines.append(Line(controls.blot(controls.reveal(view.path)), "bold"))
             lines += _lines(view, reveal)
         after_view = not isinstance(view, Line)
     return lines
 
 
 def _lines(view: View, reveal: bool) -> list[Line]:
-    shown = safe.reveal if reveal else safe.clean
+    shown = controls.reveal if reveal else controls.clean
     match view:
         case Text():
             return code_lines(shown(view.text), view.language)

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from agent_tui.events.durable import HookRan, Prompted
 from agent_tui.events.values import Diff, Finding, Text, View
-from agent_tui.session.blocks import estimate
+from agent_tui.session.blocks import content_text, estimate
 from agent_tui.session.exchange import RecordedExchange
-from agent_tui.session.export import content_text
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.parts import Part, fact, joined, phrase

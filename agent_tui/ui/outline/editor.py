@@ -8,7 +8,7 @@ from textual.events import Key, Paste
 from textual.widget import Widget
 from textual.widgets import TextArea
 
-from agent_tui.ui.draw.text import clean, reveal
+from agent_tui.system.controls import clean, reveal
 
 
 class Editor(TextArea, can_focus=False):

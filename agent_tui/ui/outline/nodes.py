@@ -6,10 +6,10 @@ from functools import cached_property
 
 from agent_tui.events.plain import plain as view_text
 from agent_tui.events.values import View
+from agent_tui.system.controls import reveal
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Line
 from agent_tui.ui.draw.parts import Part
-from agent_tui.ui.draw.text import reveal
 from agent_tui.ui.draw.views import view_lines
 
 Content = Sequence[View | Line]

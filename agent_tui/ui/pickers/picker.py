@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.events import Click, Key, Paste
 
 from agent_tui.events.values import View
+from agent_tui.system.controls import one_line
 from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.choices import Choices, Item, matching
 from agent_tui.ui.composer.field import Field
@@ -14,7 +15,6 @@ from agent_tui.ui.dialog import Dialog
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.pane import ViewPane
 from agent_tui.ui.draw.parts import Part, hints
-from agent_tui.ui.draw.text import one_line
 
 T = TypeVar("T")
 

@@ -13,11 +13,11 @@ from agent_tui.events.durable import (
     Replied,
 )
 from agent_tui.events.values import Text, View
+from agent_tui.system.controls import clean
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.parts import joined
-from agent_tui.ui.draw.text import clean
 from agent_tui.ui.pickers.picker import Picker, Switch
 
 _RESTORE = Switch("restore", ("both", "conversation", "code"))

@@ -13,12 +13,12 @@ from agent_tui.events.durable import Prompted, Replied
 from agent_tui.events.values import Markdown, View
 from agent_tui.session.catalog import SessionInfo, find_session, list_sessions
 from agent_tui.session.log import LOG_NAME, SessionError
+from agent_tui.system.controls import one_line
 from agent_tui.system.text import counted
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.lines import Line
-from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.pickers.picker import Picker
 
 _TAIL = 500_000  # bytes of a log that its preview comes from

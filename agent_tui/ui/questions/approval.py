@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from textual.events import Key
 
 from agent_tui.events.live import ApprovalAsked
+from agent_tui.events.plain import json_text
 from agent_tui.events.values import Finding, Scope, Text
-from agent_tui.session.export import json_text
+from agent_tui.system.controls import reveal
 from agent_tui.ui.draw.lines import Line
 from agent_tui.ui.draw.parts import Part, fact, hints, joined, tabs
-from agent_tui.ui.draw.text import reveal
 from agent_tui.ui.outline.captions import wrapped
 from agent_tui.ui.questions.fields import InputFields
 from agent_tui.ui.questions.sheet import QuestionScreen

@@ -5,7 +5,7 @@ import json
 import msgspec
 
 from agent_tui.events.values import Json
-from agent_tui.ui.draw.text import reveal
+from agent_tui.system.controls import reveal
 
 _LIKELIEST = ("command", "new_string", "content", "new_source", "url", "query", "prompt")
 _WHOLE = ""  # stands for an input that has no fields

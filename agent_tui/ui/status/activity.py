@@ -15,10 +15,10 @@ from agent_tui.events.durable import (
     TurnEnded,
 )
 from agent_tui.events.live import Heard, Idled, Replayed, Retrying, Streamed, TurnStarted
+from agent_tui.system.controls import one_line
 from agent_tui.ui.bars import RULE, Bar, Bars
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, hints
-from agent_tui.ui.draw.text import one_line
 
 SILENT_AFTER = 5  # seconds
 HINT_SECONDS = 2

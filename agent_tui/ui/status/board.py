@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from agent_tui.events.durable import Event, TasksChanged
 from agent_tui.events.live import Idled, JobsChanged, Queued, Replayed
 from agent_tui.events.values import Job, Task
+from agent_tui.system.controls import one_line
 from agent_tui.ui.bars import Bar, Bars
 from agent_tui.ui.draw.parts import hints
-from agent_tui.ui.draw.text import one_line
 
 _FEW = 3  # rows of each kind, until the lists are opened
 _SIGNS = {"completed": ("✓", "success"), "in_progress": ("▸", "accent"), "pending": ("○", "muted")}

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from agent_tui.events.durable import ContextAdded
+from agent_tui.events.plain import json_text
 from agent_tui.events.values import Json
-from agent_tui.session.export import content_text, json_text
+from agent_tui.session.blocks import content_text
+from agent_tui.system.controls import clean, one_line
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Line
-from agent_tui.ui.draw.text import clean, one_line
 from agent_tui.ui.transcript.rows import Row
 
 

@@ -7,13 +7,14 @@ from typing import Literal
 from rich.cells import cell_len
 
 from agent_tui.events.durable import CallFinished, CallState
-from agent_tui.events.plain import plain
+from agent_tui.events.plain import json_text, plain
 from agent_tui.events.values import Json, Text, View
-from agent_tui.session.export import content_text, json_text
+from agent_tui.session.blocks import content_text
+from agent_tui.system.controls import clean, one_line
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import DECORATION, Clipped, Line, Run
-from agent_tui.ui.draw.text import clean, elide, one_line
+from agent_tui.ui.draw.text import elide
 from agent_tui.ui.draw.views import view_lines
 from agent_tui.ui.transcript.rows import Row
 

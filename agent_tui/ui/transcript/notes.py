@@ -1,8 +1,8 @@
 """The rows for events that are told once and do not change."""
 
 from agent_tui.events import durable as e
+from agent_tui.events.plain import json_text
 from agent_tui.events.values import Markdown, Text
-from agent_tui.session.export import json_text
 from agent_tui.ui.draw import units
 from agent_tui.ui.transcript.rows import Note, Notice, Prompt, Row
 

@@ -10,9 +10,9 @@ from textual.binding import Binding, BindingType
 
 from agent_tui.events.durable import Event
 from agent_tui.events.live import Replayed, Streamed
+from agent_tui.system.controls import one_line
 from agent_tui.ui.draw.lines import DECORATION, Run
 from agent_tui.ui.draw.parts import Hint, hints
-from agent_tui.ui.draw.text import one_line
 from agent_tui.ui.messages import Copy, OpenWire, Selected
 from agent_tui.ui.transcript.canvas import Canvas
 from agent_tui.ui.transcript.conversation import ConversationRows

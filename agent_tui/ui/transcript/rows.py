@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from agent_tui.events.plain import plain
 from agent_tui.events.values import View
+from agent_tui.system.controls import clean, one_line
 from agent_tui.system.text import counted
 from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Clipped, Line
 from agent_tui.ui.draw.markdown import Document
-from agent_tui.ui.draw.text import clean, one_line
 from agent_tui.ui.draw.views import view_lines
 
 # A row's place: its number in the conversation, and its number under that row if it is nested.

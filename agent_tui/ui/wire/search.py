@@ -37,7 +37,9 @@ class Search:
 
     def _new_bytes(self, exchange: RecordedExchange) -> bytes:
         start = self._read
-        self._read = max([start, *map(sum, exchange.started.spans)])
+        # A negative offset is that of a list of spans, which is stored after what it lists.
+        ends = (at + length if at >= 0 else -at for at, length in exchange.started.spans)
+        self._read = max([start, *ends])
         with suppress(OSError):  # the pages report a damaged record
             return read_request(self._record.folder, [(start, self._read - start)])
         return b""

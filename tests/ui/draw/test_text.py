@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from agent_tui.system.controls import clean, one_line, reveal
 from agent_tui.ui.draw import units
-from agent_tui.ui.draw.text import clean, elide, one_line, reveal, wrap
+from agent_tui.ui.draw.text import elide, wrap
 
 
 def rows(text, width):

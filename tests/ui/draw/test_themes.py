@@ -75,7 +75,7 @@ def test_a_users_theme_changes_only_what_it_names(content):
 )
 def test_a_broken_theme_names_its_file_and_fault(content, cause):
     save(content)
-    with pytest.raises(themes.ThemeError, match=rf"mine\.toml: .*{cause}"):
+    with pytest.raises(themes.ThemeError, match=rf"mine\.toml.*{cause}"):
         themes.load("mine")
 
 
