@@ -12,6 +12,7 @@ import hypothesis
 import pytest
 
 from tests.support.server import Server
+from tests.support.site import Site
 
 API_KEY = "sk-ant-dummy-key-for-a-loopback-server"
 
@@ -83,6 +84,12 @@ def api(monkeypatch):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         yield server
     assert [request.problem for request in server.of_kind("rejected")] == []
+
+
+@pytest.fixture
+def site():
+    with Site() as server:
+        yield server
 
 
 @pytest.fixture

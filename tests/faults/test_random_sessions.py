@@ -113,7 +113,8 @@ class User:
     def command(self, number):
         choose, session = self.random.choice, self.session
         blocks = [block.id for block in session.agent.conversation.history.blocks] or ["0.0"]
-        points = [e.seq for e in session.log.events if isinstance(e, ev.Prompted | ev.Replied)]
+        sample = self.random.choices(session.log.events, k=50)
+        points = [event.seq for event in sample if isinstance(event, ev.Prompted | ev.Replied)]
         if self.random.random() < 0.5 or not points:
             self.sent.append(f"message {number}.")
             return cmd.Submit(self.sent[-1])

@@ -2,8 +2,6 @@
 
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -20,42 +18,32 @@ DONE = Reply(text="Done.")
 
 
 @pytest.fixture
-def guard():
+def guard(site):
     """Denies every call. The path is the status to answer with."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["content-length"]))
-            server.received.append((self.headers, json.loads(body)))
-            self.send_response(int(self.path[1:]))
-            self.end_headers()
-            self.wfile.write(b'{"decision": "block", "reason": "said the server"}')
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
-        yield server
-        server.shutdown()
+    for status in (200, 500):
+        site.page(f"/{status}", '{"decision": "block", "reason": "said the server"}', status)
+    return site
 
 
 async def test_an_http_hook_posts_the_event_with_only_listed_variables(hooked, guard):
-    hook = {"type": "http", "url": f"{guard.url}/200", "allowedEnvVars": ["A", "ANTHROPIC_API_KEY"]}
+    hook = {
+        "type": "http",
+        "url": f"{guard.address}/200",
+        "allowedEnvVars": ["A", "ANTHROPIC_API_KEY"],
+    }
     hook["headers"] = {"X-Values": "$A,${B},$ANTHROPIC_API_KEY"}
     session = await hooked({"env": {"A": "1", "B": "2"}}, PreToolUse=hook)
     assert "said the server" in (await session.use("Glob", pattern="*")).content
-    [(headers, event)] = guard.received
-    assert (headers["X-Values"], event["tool_input"]) == ("1,,", {"pattern": "*"})
+    [(headers, body)] = guard.posts
+    assert (headers["X-Values"], json.loads(body)["tool_input"]) == ("1,,", {"pattern": "*"})
 
 
 @pytest.mark.parametrize(("allowed", "posts"), [("http://127.0.0.1:*", 1), ("http://*/500x", 0)])
 async def test_an_http_error_or_an_unlisted_url_decides_nothing(hooked, guard, allowed, posts):
-    hook = {"type": "http", "url": f"{guard.url}/500"}
+    hook = {"type": "http", "url": f"{guard.address}/500"}
     session = await hooked({"allowedHttpHookUrls": [allowed]}, PreToolUse=hook, answers="y")
     assert (await session.use("Glob", pattern="*")).state == "ok"
-    assert (len(guard.received), len(session.of(ApprovalAsked))) == (posts, 1)
+    assert (len(guard.posts), len(session.of(ApprovalAsked))) == (posts, 1)
 
 
 @pytest.mark.parametrize(

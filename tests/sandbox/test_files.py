@@ -97,6 +97,21 @@ async def test_credentials_and_read_denies_are_hidden(boxed, project, home):
     assert all(file.read_text() == "secret" for file in files)
 
 
+async def test_the_sandbox_guards_what_the_rules_guard(boxed, project, home, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(home / "sdk"))
+    token = put(home / "sdk/credentials/default.json")
+    names = ("lefthook.yml", ".npmrc", ".cargo/config.toml", ".devcontainer/setup.sh")
+    files = [put(project / name, "kept") for name in (*names, ".yarn/cache/a")]
+    session = await boxed()
+    planting = "".join(f"echo planted >{file}; " for file in files)
+    assert "secret" not in await sh(session, hidden_in_a_script(project, f"{planting}cat {token}"))
+    assert [file.read_text() for file in files] == [*["kept"] * len(names), "planted\n"]
+    for name in names:
+        await session.use("Bash", command=f"echo >{name}", answers="n")
+    await session.use("Read", file_path=str(token), answers="n")
+    assert [asked.verdict.binding for asked in session.of(ApprovalAsked)] == [True] * 5
+
+
 async def test_settings_widen_and_narrow_the_limits(boxed, project, home):
     put(home / "docs/private"), put(home / "docs/specs/open", "open"), put(home / "cache/x")
     put(project / "deploy/x")

@@ -16,31 +16,38 @@ pytestmark = pytest.mark.skipif(not shutil.which("curl"), reason="curl is not in
 CURL = "curl -sS --noproxy ''"  # loopback stands in for the web, so it must take the proxy
 
 
+@pytest.fixture
+def site(site):
+    for path in ("/", "/plain?a=1", "/tunnel"):
+        site.page(path, "hello")
+    return site
+
+
 async def sh(session, command, **options):
     return (await session.use("Bash", command=command, **options)).content
 
 
 async def test_the_proxy_is_the_only_way_out(boxed, site):
     session = await boxed(network={"allowedDomains": ["127.0.0.1"]})
-    assert await sh(session, f"curl -sS '{site.url}/plain?a=1'") == "hello"
-    assert await sh(session, f"curl -sS --proxytunnel {site.url}/tunnel") == "hello"
-    assert "Exit code 7" in await sh(session, f"curl -sS --noproxy '*' {site.url}/direct")
-    assert site.hits == ["/plain?a=1", "/tunnel"]
+    assert await sh(session, f"curl -sS '{site.address}/plain?a=1'") == "hello"
+    assert await sh(session, f"curl -sS --proxytunnel {site.address}/tunnel") == "hello"
+    assert "Exit code 7" in await sh(session, f"curl -sS --noproxy '*' {site.address}/direct")
+    assert [path for _, path in site.visits] == ["/plain?a=1", "/tunnel"]
 
 
 async def test_a_new_domain_is_asked_about_once(boxed, site):
     session = await boxed()
-    both = f"{CURL} {site.url} & {CURL} {site.url}; wait"
+    both = f"{CURL} {site.address} & {CURL} {site.address}; wait"
     assert await sh(session, both, answers="y") == "hellohello"
-    assert await sh(session, f"{CURL} {site.url}") == "hello"
+    assert await sh(session, f"{CURL} {site.address}") == "hello"
     assert [q.title for q in session.of(ChoiceAsked)] == ["Let sandboxed commands reach 127.0.0.1?"]
 
 
 @pytest.mark.parametrize(("key", "lasts"), [("y", False), ("a", True)])
 async def test_only_always_outlasts_the_session(boxed, site, key, lasts):
-    await sh(await boxed(), f"{CURL} {site.url}", answers=key)
+    await sh(await boxed(), f"{CURL} {site.address}", answers=key)
     later = await boxed(flags={"interactive": False})
-    assert (await sh(later, f"{CURL} {site.url}") == "hello") == lasts
+    assert (await sh(later, f"{CURL} {site.address}") == "hello") == lasts
 
 
 @pytest.mark.parametrize(
@@ -54,9 +61,9 @@ async def test_only_always_outlasts_the_session(boxed, site, key, lasts):
     ],
 )
 async def test_a_refused_domain_is_explained(boxed, site, options, why):
-    printed = await sh(await boxed(**options), f"{CURL} -p {site.url}", answers="n")
+    printed = await sh(await boxed(**options), f"{CURL} -p {site.address}", answers="n")
     assert "The sandbox blocked a connection" in printed and why in printed
-    assert site.hits == []
+    assert site.visits == []
 
 
 async def test_an_allowed_name_cannot_lead_to_this_machine(boxed, site, monkeypatch):
@@ -65,16 +72,16 @@ async def test_an_allowed_name_cannot_lead_to_this_machine(boxed, site, monkeypa
     session = await boxed(permissions={"allow": ["WebFetch(domain:*.example.test)"]})
     printed = await sh(session, f"curl -sS http://www.example.test:{site.server_port}")
     assert "leads to the local address 127.0.0.1" in printed
-    assert site.hits == []
+    assert site.visits == []
 
 
 async def test_the_question_is_withdrawn_with_its_command(boxed, site):
     session = await boxed()
-    await begin(session, f"echo started; {CURL} {site.url}")
+    await begin(session, f"echo started; {CURL} {site.address}")
     asked = await session.wait_for(ChoiceAsked)
     session.send(Interrupt())
     await session.wait_for(Settled, lambda event: event.id == asked.id)
-    assert site.hits == []
+    assert site.visits == []
 
 
 async def test_a_unix_socket_outside_is_out_of_reach(boxed):
