@@ -8,8 +8,16 @@ from typing import Any
 from urllib.parse import quote
 
 import aiohttp
-import anthropic
 import httpx2
+from anthropic import (
+    AnthropicError,
+    APIConnectionError,
+    APIStatusError,
+    AsyncAnthropic,
+    AsyncStream,
+    DefaultAioHttpClient,
+    omit,
+)
 
 from agent_tui.api.errors import ApiError, from_response
 from agent_tui.api.exchange import Exchange
@@ -27,12 +35,12 @@ class Connection:
     def __init__(self, settings: Settings) -> None:
         self._idle_seconds = settings.endpoint.idle_timeout
         headers: dict[str, Any] = {
-            name: anthropic.omit if value is None else value
+            name: omit if value is None else value
             for name, value in credentials.headers(settings).items()
         }
         found = credentials.find(settings)
         try:
-            self._sdk = anthropic.AsyncAnthropic(
+            self._sdk = AsyncAnthropic(
                 api_key=found.key,
                 base_url=found.base_url,
                 default_headers=headers,
@@ -45,7 +53,7 @@ class Connection:
                     setattr(self._sdk, name, credentials.accepted(key))
         except SettingsError as error:
             raise ApiError(str(error), "Copy it again.") from None
-        except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError) as error:
+        except (AnthropicError, httpx2.InvalidURL, ValueError) as error:
             remedy = "Check the credentials and ANTHROPIC_BASE_URL."
             raise ApiError(f"The API client cannot start: {error}", remedy) from None
         base = self._sdk.base_url.copy_with(userinfo=b"", query=None)
@@ -67,7 +75,7 @@ class Connection:
                         content=body,
                         cast_to=object,
                         stream=True,
-                        stream_cls=anthropic.AsyncStream[object],
+                        stream_cls=AsyncStream[object],
                     )
                     self._note(stream.response, exchange)
                     async with aclosing(stream.response):
@@ -75,7 +83,7 @@ class Connection:
                             whole = on_chunk(chunk)
                             patience = _LINGER_SECONDS if whole else self._idle_seconds
                             silence.reschedule(clock() + patience)
-            except (TimeoutError, httpx2.TransportError, anthropic.APIConnectionError) as error:
+            except (TimeoutError, httpx2.TransportError, APIConnectionError) as error:
                 if not exchange.status:
                     self._check_for_hang_up(error)
                 if not whole:
@@ -122,16 +130,16 @@ class Connection:
     def _translating(self, exchange: Exchange) -> Iterator[None]:
         try:
             yield
-        except anthropic.APIStatusError as error:
+        except APIStatusError as error:
             self._note(error.response, exchange)
             exchange.receive(error.response.content)
             raise from_response(error.status_code, error.body, error.response.headers) from None
         except TimeoutError:
             silent = f"The server was silent for {self._idle_seconds:g} s."
             raise ApiError(silent, "Try again, or raise idle_timeout.", "passing") from None
-        except (anthropic.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
+        except (APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             raise self._network_error(error) from None
-        except anthropic.AnthropicError as error:
+        except AnthropicError as error:
             raise ApiError(f"The credentials cannot be used: {error}", _NO_KEY) from None
         except TypeError as error:
             if "authentication" not in str(error):
@@ -156,7 +164,7 @@ class Connection:
 
 def _http_client(keep_alive: float) -> httpx2.AsyncClient:
     """aiohttp parses a stream in C, and joins the events that arrive together."""
-    return anthropic.DefaultAioHttpClient(
+    return DefaultAioHttpClient(
         follow_redirects=False,  # the conversation goes only where the user said
         limits=httpx2.Limits(keepalive_expiry=keep_alive),
     )

@@ -24,7 +24,7 @@ def start(args: Namespace, parser: ArgumentParser) -> int:
         parser.error("the screen needs a terminal; use -p in pipes and scripts")
     if args.print and args.resume == "":
         parser.error("with -p, --resume needs a session; `agent-tui sessions` lists them")
-    tune_process(lazy="anthropic")
+    tune_process()
     try:
         with ExitStack() as stack:
             if args.demo:

@@ -6,21 +6,21 @@ import importlib
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from agent_tui.system.lazy import LazyFinder
+
 # One at a time: imports that run side by side can deadlock on each other's module locks.
 _importer = ThreadPoolExecutor(1, "importer")
 _loaded: set[str] = set()
 _tuned = False
 
 
-def tune_process(*, lazy: str) -> None:
-    """Speed-ups that touch the whole process, so only the program asks, never the library.
-
-    From Python 3.15, the package `lazy` loads each of its modules only when it is used.
-    """
+def tune_process() -> None:
+    """Speed-ups that touch the whole process, so only the program asks, never the library."""
     global _tuned
     _tuned = True
-    if sys.version_info >= (3, 15):
-        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] == lazy)
+    sys.meta_path.insert(0, LazyFinder(r"anthropic(\.types(\..+)?)?"))
+    if sys.version_info >= (3, 15):  # which can also put off the imports within the SDK's modules
+        sys.set_lazy_imports_filter(lambda importer, *_: f"{importer}.".startswith("anthropic."))
         sys.set_lazy_imports("all")
 
 
