@@ -18,7 +18,12 @@ def matcher(patterns: Sequence[str], *, any_depth: bool = False) -> Callable[[st
         parts = re.split("[/,]", pattern)
         if max(parts.count("**"), *(len(re.findall(r"\*+", p)) for p in parts)) > _MOST_STARS:
             raise ToolError(f"{pattern} has too many wildcards. Simplify it.")
+    name_only = re.compile(rf"(?:\*\*/){'?' * any_depth}([^/!]+)")
+    names = [match[1] for match in map(name_only.fullmatch, patterns) if match]
     try:
+        if len(names) == len(patterns):  # as most are, and `**` takes ten times as long to match
+            matches = glob.compile(names, flags=flags).match
+            return lambda path: matches(path.rpartition("/")[2])
         return glob.compile(patterns, flags=flags | glob.MATCHBASE * any_depth).match
     except Exception as error:  # wcmatch keeps the class for too many braces private
         raise ToolError(f"The glob cannot be used: {error}.") from None
