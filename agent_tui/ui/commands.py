@@ -66,13 +66,15 @@ COMMANDS = {
     "inspector": ScreenCommand("Show or hide the inspector beside the transcript", _inspector),
     "login": ScreenCommand("Store an API key or a server", _opens("first_run")),
     "model": ScreenCommand(
-        "Choose the model and effort", _opens("pickers.models"), "[name] [effort]"
+        "Choose the model and effort", _opens("pickers.models"), "[NAME] [EFFORT]"
     ),
     "mouse": ScreenCommand("Leave the mouse to the terminal, or take it back", _mouse),
-    "raw": ScreenCommand("See the exact requests and responses", _raw, "[number]"),
-    "resume": ScreenCommand("Go on with an earlier session", _opens("pickers.sessions"), "[id]"),
+    "raw": ScreenCommand("See the exact requests and responses", _raw, "[NUMBER]"),
+    "resume": ScreenCommand(
+        "Go on with an earlier session", _opens("pickers.sessions"), "[SESSION]"
+    ),
     "rewind": ScreenCommand("Go back to a prompt or round (Esc Esc)", _opens("pickers.rewind")),
-    "theme": ScreenCommand("Preview and choose a theme", _opens("pickers.themes"), "[name]"),
+    "theme": ScreenCommand("Preview and choose a theme", _opens("pickers.themes"), "[NAME]"),
 }
 _ALIASES = {"quit": "exit", "new": "clear", "reset": "clear", "continue": "resume"}
 

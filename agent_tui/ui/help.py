@@ -48,8 +48,8 @@ RIGHT: Keys = {
         "/mouse": "select with the terminal",
     },
     "Approval": {
-        "y": "allow once",
-        "a": "allow always",
+        "y  a": "allow once; always",
+        "c  s": "change that rule; scope",
         "n  r": "deny; with a reason",
         "e": "edit the input",
         "Esc": "deny and stop",

@@ -73,6 +73,7 @@ class Record:
         self.compacted_from = 0  # tokens, before the latest compaction
         self.steps: list[Step] = []  # of this branch, in order
         self.latest: Step = (0, "")  # the last call, or before any call the last round
+        self._asking: dict[str, Step] = {}  # in the order in which the user is asked
         self.replayed = 0  # the requests up to this one cannot still be running
         self._coming: dict[str, Surroundings] = {}  # by agent
         self._current: dict[str, Surroundings] = {}
@@ -105,6 +106,11 @@ class Record:
                     self.busy = isinstance(event, TurnStarted)
                 case Replayed():
                     self._replay(event)
+
+    @property
+    def current(self) -> Step:
+        """The call that the user is asked about, or else the latest step."""
+        return next(iter(self._asking.values()), self.latest)
 
     def agent_name(self, agent: str) -> str:
         return self.agents[agent].kind if agent in self.agents else agent
@@ -148,12 +154,13 @@ class Record:
             self._coming.setdefault(event.agent, Surroundings()).hooks.append(event)
 
     def _advance(self, call: CallRecord, event: Event) -> None:
+        self._asking.pop(call.id, None)
         match event:
             case CallStarted():
                 call.started, self.latest = event, (call.request, call.id)
                 self.steps.append(self.latest)
             case ApprovalAsked():
-                call.asked = event
+                call.asked, self._asking[call.id] = event, (call.request, call.id)
             case CallJudged():
                 call.judged, call.asked = event, None
             case CallOutput():

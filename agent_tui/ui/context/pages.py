@@ -61,7 +61,7 @@ class _Group(Node):
         self._tokens = _tokens(items)
 
     def heading(self) -> tuple[Sequence[Part], Sequence[Part]]:
-        count = f"  {len(self._items):,}", "muted"
+        count = f"  ×{len(self._items):,}", "muted"
         return [*_weight(self, self._tokens, self._total), self._title, count], ()
 
     def identity(self) -> object:

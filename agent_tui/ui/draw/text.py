@@ -7,7 +7,8 @@ from rich.cells import cell_len, get_character_cell_size
 TAB = 4
 
 _NOT_ONE_CELL = re.compile("[^ -~\xae-\u02ff\u0391-\u0481\u2010-\u2027]")
-_LONGEST_WORD = 30  # a longer one is cut rather than moved to the next row
+_LONGEST_WORD = 30  # a longer one moves to the next row only if it fits there, as a path may
+_PLAIN_WORD = re.compile(r"[!-~]+(?= |\Z)")
 
 
 def elide(text: str, width: int, *, middle: bool = False) -> str:
@@ -44,6 +45,10 @@ def wrap(text: str, width: int) -> list[int]:
     starts, start, width = [0], 0, max(width, 2)
     while (end := max(fit(text, start, width), start + 1)) < len(text):
         space = text.rfind(" ", max(start + 1, end - _LONGEST_WORD), end + 1)
+        if space < 0:
+            space = text.rfind(" ", start + 1, end)
+            word = _PLAIN_WORD.match(text, space + 1, space + width + 2) if space > 0 else None
+            space = space if word and len(word[0]) <= width else -1
         start = space + 1 if space > 0 and not text[start:space].isspace() else end
         if start < len(text):
             starts.append(start)

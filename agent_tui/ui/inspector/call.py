@@ -14,7 +14,7 @@ from agent_tui.ui.outline.nodes import Node, Section, listing, plain
 from agent_tui.ui.outline.pages import Page
 from agent_tui.ui.outline.pane import unfold
 from agent_tui.ui.record import CallRecord, Record
-from agent_tui.ui.transcript.call import SIGNS, State
+from agent_tui.ui.transcript.call import QUESTIONS, SIGNS, State
 from agent_tui.ui.wire import words
 
 _DECISIONS = {"allow": "success", "ask": "warning", "deny": "error"}
@@ -89,7 +89,8 @@ def _state(call: CallRecord) -> tuple[State, str]:
     if call.finished or call.replayed:
         state = call.finished.state if call.finished else "interrupted"
         return state, "done" if state == "ok" else state
-    return ("asking", "waiting for you") if call.asked else ("running", "running")
+    waits = call.asked or call.tool in QUESTIONS
+    return ("asking", "waiting for you") if waits else ("running", "running")
 
 
 def _finding(finding: Finding, label: str, call: CallRecord) -> Iterator[Line]:

@@ -26,7 +26,7 @@ from agent_tui.ui.wire import words
 from agent_tui.ui.wire.pages import request_page, response_page
 
 _KEYS = (
-    ("Tab", "tabs"),
+    ("1-4", "tab"),
     ("[ ]", "calls"),
     ("w", "wire"),
     ("/", "search"),
@@ -150,7 +150,7 @@ class Inspector(Widget):
 
     def _catch_up(self) -> None:
         record = self._record
-        subject = self._selected or (self._shown if self._reading else record.latest)
+        subject = self._selected or (self._shown if self._reading else record.current)
         exchange, call = record.requests.get(subject[0]), record.calls.get(subject[1])
         around = record.around.get(subject[0])
         version = (

@@ -125,8 +125,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
             runs = self._selection.mark(y, runs)
         elif runs and y == self.cursor:
             fill = "on-selection" if self.has_focus else self.RESTING_CURSOR or fill
-            runs = [
-                (text, style if "on-match" in style else f"{style} {fill}", at)
+            runs = [  # muted text is too faint on the cursor's ground
+                (text, style if "on-match" in style else f"{style.replace('muted', '')} {fill}", at)
                 for text, style, at in runs
             ]
         return paint(runs, width, self._palette, fill)

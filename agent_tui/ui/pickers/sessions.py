@@ -18,7 +18,7 @@ from agent_tui.system.text import counted
 from agent_tui.ui.app import AgentApp
 from agent_tui.ui.choices import Item
 from agent_tui.ui.draw import units
-from agent_tui.ui.draw.lines import Line
+from agent_tui.ui.draw.lines import Clipped, Line
 from agent_tui.ui.pickers.picker import Picker
 
 _TAIL = 500_000  # bytes of a log that its preview comes from
@@ -74,4 +74,4 @@ def _preview(folder: Path) -> list[View | Line]:
             elif isinstance(event, Prompted) and not event.agent:
                 prompt = f"› {one_line((event.typed or event.text)[:300])}"
                 break
-    return [Line(prompt, "bold"), Line(), Markdown(reply[:_EXCERPT])]
+    return [Clipped(prompt, "bold"), Line(), Markdown(reply[:_EXCERPT])]

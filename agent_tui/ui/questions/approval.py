@@ -9,7 +9,7 @@ from agent_tui.events.plain import json_text
 from agent_tui.events.values import Finding, Scope, Text
 from agent_tui.system.controls import reveal
 from agent_tui.ui.draw.lines import Line
-from agent_tui.ui.draw.parts import Part, fact, hints, joined, tabs
+from agent_tui.ui.draw.parts import Part, fact, joined, tabs
 from agent_tui.ui.outline.captions import wrapped
 from agent_tui.ui.questions.fields import InputFields
 from agent_tui.ui.questions.sheet import QuestionScreen
@@ -40,20 +40,19 @@ class ApprovalScreen(QuestionScreen):
         self._fields = None
         findings = self._asked.verdict.findings
         reasons = [finding for finding in findings if finding.decision == "ask"]
+        named = len({finding.subject for finding in findings}) > 1
         why = [
-            fact("" if n else "why", *_reason(finding, named=len(findings) > 1))
+            fact("" if n else "why", *_reason(finding, named=named))
             for n, finding in enumerate(reasons)
         ]
-        rules = fact(
-            "always",
-            (", ".join(self._rules), "code"),
-            (f" for this {self._scope}   ", "muted"),
-            *hints(("c", "change"), ("s", f"for the {self._other_scope}"), edge=""),
-        )
-        self._annotate(why, [rules] * bool(self._rules))
+        # The scope comes first, where a rule that is cut short cannot take it along.
+        scope, rules = f"for this {self._scope}: ", ", ".join(self._rules)
+        self._annotate(why, [fact("always", (scope, ""), (rules, "code"))] * bool(rules))
         keys = [("y", "once"), *[("a", "always")] * bool(self._rules), ("n", "deny")]
         keys += [("r", "deny with reason"), ("e", "edit"), ("Esc", "deny and stop")]
-        self.keys.show_keys(*keys, most=5)
+        if rules:
+            keys += [("c", "change the rule"), ("s", f"switch it to the {self._other_scope}")]
+        self.keys.show_keys(*keys, most=6)
 
     def press(self, key: str) -> bool:
         match key:
@@ -110,7 +109,7 @@ class ApprovalScreen(QuestionScreen):
 
         self._fields = fields
         names = tabs(fields.names, fields.names.index(fields.name))
-        self._annotate([fact("editing", *names, ("  as JSON" * fields.is_json, "warning"))])
+        self._annotate([fact("field", *names, ("  as JSON" * fields.is_json, "warning"))])
         more = [("Tab", "next field")] * (len(fields.names) > 1)
         self.ask_text(accept, "use this input", text, "", *more)
 

@@ -36,8 +36,9 @@ class FormScreen(QuestionScreen):
 
         last = all(picked for page, picked in enumerate(self._picked) if page != self._page)
         hints = [("↑↓", "move"), *[("Space", "tick")] * field.multiple]
+        writes = self._cursor == len(field.options) and not self._is_complete()
         hints += [
-            ("Enter", "send" if last else "next"),
+            ("Enter", "type" if writes else "send" if last else "next"),
             *[("←→", "question")] * (len(self._fields) > 1),
         ]
         self.keys.show_keys(*hints, ("Esc", "cancel"))
@@ -54,7 +55,7 @@ class FormScreen(QuestionScreen):
                 animate=False
             )
             return True
-        elif key == "enter" and field.multiple and self._picked[self._page]:
+        elif key == "enter" and self._is_complete():
             self._advance()
         elif key in ("enter", " "):
             self._pick(finish=key == "enter")
@@ -66,6 +67,12 @@ class FormScreen(QuestionScreen):
         if not self.editor.display:
             self.show_choices()
         return True
+
+    def _is_complete(self) -> bool:
+        """Options are ticked, and the cursor is not on an "other" that is yet to be typed."""
+        field, picked = self._fields[self._page], self._picked[self._page]
+        wants_other = self._cursor == len(field.options) and self._cursor not in picked
+        return field.multiple and bool(picked) and not wants_other
 
     def _option(self, number: int) -> list[Line]:
         field = self._fields[self._page]

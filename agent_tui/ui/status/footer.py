@@ -10,7 +10,8 @@ from agent_tui.events.values import Effort, Mode
 from agent_tui.settings.folders import project_root
 from agent_tui.settings.values import Settings
 from agent_tui.ui.bars import Bar, Bars
-from agent_tui.ui.draw.parts import Part
+from agent_tui.ui.draw.parts import Part, cells
+from agent_tui.ui.draw.text import elide
 
 _MODES: dict[Mode, Part] = {
     "default": ("default", "muted"),
@@ -19,6 +20,9 @@ _MODES: dict[Mode, Part] = {
     "dontAsk": ("don't ask", "warning bold"),
     "bypassPermissions": ("bypass permissions", "error bold"),
 }
+_GAP = (" · ", "faint")
+_LONGEST_MODEL = 24
+_SHORTEST_BRANCH = 6  # with less room, it is left out
 
 
 def git_branch(project: Path) -> str:
@@ -33,6 +37,8 @@ def git_branch(project: Path) -> str:
 
 
 class Footer(Bars):
+    """The mode is always whole: the branch gives way to it, and then the meter."""
+
     def __init__(self, settings: Settings, *, demo: bool) -> None:
         super().__init__()
         self._project, self._demo = settings.project, demo
@@ -48,11 +54,15 @@ class Footer(Bars):
 
     def _describe(self, model: str, effort: Effort | None, mode: Mode) -> None:
         self._described = model, effort, mode
-        name = f"{model.removeprefix('claude-')} {effort or ''}".strip()
-        facts: list[Part] = [
-            ("scripted demo", "warning bold") if self._demo else (name, ""),
-            _MODES[mode],
-            (git_branch(self._project), "muted"),
-        ]
-        parts = [part for fact in facts if fact[0] for part in ((" · ", "faint"), fact)]
-        self.show(Bar([(" ", ""), *parts[1:]]))
+        short = elide(model.removeprefix("claude-"), _LONGEST_MODEL, middle=True)
+        name = f"{short} {effort or ''}".strip()
+        told = ("scripted demo", "warning bold") if self._demo else (name, "")
+        self._parts: list[Part] = [(" ", ""), told, _GAP, _MODES[mode]]
+        self._branch = git_branch(self._project)
+        self.styles.min_width = cells(self._parts)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        room = self.size.width - cells([*self._parts, _GAP])
+        fits = 0 < min(len(self._branch), _SHORTEST_BRANCH) <= room
+        self.show(Bar([*self._parts, *[_GAP, (self._branch, "muted")] * fits]))

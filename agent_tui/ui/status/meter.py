@@ -9,7 +9,8 @@ from agent_tui.ui.bars import Bar, Bars
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, cells
 
-_NARROWEST, _WIDEST = 6, 20
+_NARROWEST, _WIDEST = 5, 20
+_BESIDES = 2  # cells: the mark in the gauge, and a space before it
 _NEARLY = 0.8  # of the way to compaction
 
 
@@ -50,10 +51,10 @@ def _parts(meter: Metered, width: int) -> list[Part]:
         (" ", ""),
     ]
     for spare in (4, 2):  # rounds give way first, then the cache
-        if cells(figures) + _NARROWEST + 1 > width:
+        if cells(figures) + _NARROWEST + _BESIDES > width:
             figures[spare] = ("", "")
     # Its length follows the width alone where it can, so that it does not jump as figures grow.
-    length = min(max(width - 46, _NARROWEST), _WIDEST, max(width - cells(figures) - 1, 0))
+    length = min(max(width - 46, _NARROWEST), _WIDEST, max(width - cells(figures) - _BESIDES, 0))
     return [*_gauge(meter, length, colour or "accent"), *figures]
 
 

@@ -12,6 +12,8 @@ from agent_tui.ui.draw.highlight import code_lines
 from agent_tui.ui.draw.lines import NO_MARGIN, Line
 from agent_tui.ui.transcript.rows import Row
 
+_LONGEST_HEADING = 200
+
 
 class Added(Row):
     """Additions that follow one another share a row, which names each with its size."""
@@ -38,7 +40,9 @@ class Added(Row):
 
 
 def _origin(event: ContextAdded) -> str:
-    """An instruction file's name says what it is."""
+    """An instruction file's name says what it is, and a job's first line how it ended."""
+    if event.origin.startswith("job:"):
+        return one_line(content_text(event.content).partition("\n")[0][:_LONGEST_HEADING])
     return one_line(event.origin.removeprefix("instructions:").replace(":", " ", 1))
 
 

@@ -103,7 +103,8 @@ class CallRow(Row):
         if self.ticking:
             seconds = time.time() - self.since
             return units.clock(seconds) if seconds >= 1 else ""
-        return units.duration(self.result.seconds) if self.result and self.result.seconds else ""
+        seconds = self.result.seconds if self.result else 0
+        return units.duration(seconds) if seconds or self.state == "ok" else ""
 
     def outcome(self) -> str:
         summary = self.result.summary if self.result else ""

@@ -106,7 +106,21 @@ class ConversationRows:
         elif isinstance(row, Notice) and row.hint and not event.agent:
             self._withdraw_hint()
             self._ending = row
+        attached = self._take_attached() if isinstance(row, Prompt) and not event.agent else []
         self._add(row, event.agent, request)
+        for read in attached:
+            self._add(read, "")
+
+    def _take_attached(self) -> list[Row]:
+        """A message's files are read before it is sent, but belong under it."""
+        reads: list[Row] = []
+        while self.rows and isinstance(row := self.rows[-1], CallRow):
+            if row.tool != "Read" or row.request or row.parent:
+                break
+            row.gap = False
+            row.changed()
+            reads.insert(0, self.rows.pop())
+        return reads
 
     def _add_context(self, event: e.ContextAdded) -> None:
         row = self.rows[-1] if self.rows else None

@@ -102,7 +102,8 @@ class Transcript(Canvas, can_focus=True):
         held = self.viewport.top is not None
         if not self.has_focus:
             return [("↓", "more below"), ("PgDn", "scroll"), ("Ctrl+End", "follow")] if held else []
-        keys = [("↑↓", "step"), ("Enter", "unfold"), ("c", "copy"), ("/", "search"), ("w", "raw")]
+        keys = [("↑↓", "step"), ("Enter", "unfold"), ("c", "copy"), ("/", "search"), ("w", "wire")]
+        keys.append(("Esc", "back"))
         if self._search is not None:
             keys = [("n", "earlier"), ("N", "later"), ("Esc", "end search"), ("c", "copy")]
         return [*keys, ("End", "follow")] if held else keys

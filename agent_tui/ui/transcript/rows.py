@@ -16,7 +16,7 @@ from agent_tui.ui.draw.views import view_lines
 Order = tuple[int, int]
 INDENT = 2
 _PREVIEW = 300  # characters, more than any row shows
-_LONGEST_PROMPT = 12  # lines
+_PROMPT_END = 5  # lines shown at each end of a long prompt: a question often follows a paste
 
 
 class Row:
@@ -78,10 +78,12 @@ class Prompt(Row):
         margin = NO_MARGIN.add("› ", "on-panel accent bold")
         rest = margin.continued()
         texts = clean(self.typed).strip("\n").split("\n")
-        shown = texts if self.unfolded else texts[:_LONGEST_PROMPT]
-        lines = [Line(text, "on-panel", rest if n else margin) for n, text in enumerate(shown)]
-        if len(shown) < len(texts):
-            lines.append(Line(f"… {counted(len(texts) - len(shown), 'more line')}", "muted", rest))
+        hidden = len(texts) - 2 * _PROMPT_END
+        if folds := hidden > 2 and not self.unfolded:
+            texts[_PROMPT_END:-_PROMPT_END] = [f"… {counted(hidden, 'more line')}"]
+        lines = [Line(text, "on-panel", rest if n else margin) for n, text in enumerate(texts)]
+        if folds:
+            lines[_PROMPT_END].style = "on-panel muted"
         if self.unfolded and self.expansion:
             lines += code_lines(clean(self.expansion), "", "muted", rest)
         return lines

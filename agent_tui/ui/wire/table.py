@@ -93,8 +93,8 @@ class RequestTable(Rows):
         waiting = total = 0
         if (ended := exchange.ended) and slowest:
             total = min(max(round(ended.seconds / slowest * _BAR), 1), _BAR)
-            first = ended.seconds if ended.first_token is None else ended.first_token
-            waiting = min(round(first / slowest * _BAR), total)
+            first = ended.first_token
+            waiting = total if first is None else min(round(first / slowest * _BAR), total)
         return [
             ("─" * waiting, "muted"),
             (("━" * (total - waiting)).ljust(_BAR + 1 - waiting), "accent"),

@@ -52,6 +52,13 @@ async def test_shift_tab_cycles_the_mode(launch):
         await user.see(f"· {mode} ·")
 
 
+async def test_a_long_model_name_does_not_cut_the_mode_short(launch):
+    model = "some-vendor/a-coder-model-480b-instruct"
+    user = await launch(size=(80, 24), model=model, mode="acceptEdits")
+    await user.say("hi", Reply(text="Hello."))
+    await user.see(r"some-.*….*instruct · accept edits +━.*k/")
+
+
 async def test_ctrl_b_moves_a_command_to_the_list_of_jobs(launch):
     user = await launch(allowed_tools=("Bash",))
     await user.submit("go", call("Bash", command="echo up$((1+1)); sleep 60"), Reply(text="Done."))

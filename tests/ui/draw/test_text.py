@@ -48,6 +48,13 @@ def test_wrapping_prefers_spaces_and_keeps_an_emoji_whole():
     assert rows("a👩‍💻❤️", 2) == ["a", "👩‍💻", "❤️"]
 
 
+def test_a_long_path_moves_to_the_next_row_if_it_fits_there():
+    path = "dir/" * 10
+    assert rows(f"see {path} now", 40) == ["see ", f"{path} ", "now"]
+    assert rows(f"see {path}x", 40)[0] == f"see {path}"[:40]
+    assert rows("see " + "日" * 40, 80)[0] == "see " + "日" * 38
+
+
 def test_a_shortened_path_keeps_its_name():
     assert elide("src/pages/admin/Row.tsx", 15, middle=True) == "src/…in/Row.tsx"
     assert elide("日本語です", 6) == "日本…"

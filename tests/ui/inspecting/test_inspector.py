@@ -1,5 +1,6 @@
 from agent_tui.events import durable as e
-from agent_tui.events.live import CallOutput
+from agent_tui.events.live import ApprovalAsked, CallOutput
+from agent_tui.events.values import Verdict
 from tests.support.recorded import paginate, viewing
 from tests.support.script import Reply, ToolCall, call
 
@@ -37,6 +38,20 @@ async def test_it_follows_the_latest_call_until_one_is_selected(session):
         await user.see(r"Read +api/users.py")
         await user.press("f")
         await user.see(r"Grep +later")
+
+
+async def test_of_two_calls_that_wait_it_shows_the_one_that_is_asked_about(session):
+    session.emit(e.Prompted("go"))
+    async with viewing(session) as user:
+        session.log.listeners.append(user.app.apply)
+        names = "first", "second"
+        session.round("", *(ToolCall("Bash", {"command": name}, name) for name in names))
+        for name in names:
+            session.emit(e.CallStarted(name, "Bash", name))
+            session.emit(ApprovalAsked(name, "Bash", name, {}, (), Verdict("ask")))
+        await user.see(r"Bash +first\n.*waiting for you")
+        session.emit(e.CallFinished("first", "denied", ""))
+        await user.see(r"Bash +second\n.*waiting for you")
 
 
 async def test_many_rounds_in_a_burst_are_drawn_once(session):

@@ -93,7 +93,8 @@ async def test_a_huge_diff_and_rule_leave_room_for_each_other():
     diff = Diff("big.py", "@@ -0,0 +1,10000 @@\n" + "".join(f"+x = {n}\n" for n in range(10_000)))
     verdict = Verdict("ask", suggestions=(f"Bash({'echo ' * 2000})",))
     async with asked(replace(bash("big.py", verdict), views=(diff,))) as user:
-        await user.see(r"(?s)x = 9\b.*↓ 9,9\d\d more lines.*Esc deny and stop")
+        await user.see(r"(?s)x = 8\b.*↓ 9,9\d\d more lines.*for this project.*Esc deny and stop")
+        assert "c change the rule  s switch it to the session" in user.text
 
 
 async def test_markup_and_hidden_characters_are_shown_as_they_are():
@@ -129,6 +130,13 @@ async def test_a_form_takes_options_several_options_and_own_words():
         assert user.app.posted == [Answer(0, "y", fields=("Postgres", "SQLite, Dolt", "no"))]
 
 
+async def test_enter_on_other_asks_for_its_words_though_options_are_ticked():
+    field = FormField("Which?", "", (Option("Docs"), Option("Tests")), multiple=True)
+    async with asked(FormAsked((field,))) as user:
+        await user.press("space", "up", "enter", *"News", "enter", "enter")
+        assert user.app.posted == [Answer(0, "y", fields=("Docs, News",))]
+
+
 async def test_a_long_form_keeps_the_cursor_in_view():
     options = tuple(Option(f"option {n}", "words") for n in range(30))
     async with asked(FormAsked((FormField("Which?", "", options),))) as user:
@@ -140,12 +148,12 @@ async def test_the_rule_is_shown_and_can_be_edited_before_it_is_saved(launch, pr
     user = await launch(size=(80, 24))
     calls = call("Bash", command="touch a1"), call("Bash", command="touch a2")
     await user.submit("go", *calls, Reply("Done."))
-    await user.see(r"always +Bash\(touch .*\) +for this project")
+    await user.see(r"always +for this project: Bash\(touch .*\)")
     await user.answer("c")
     await user.press("ctrl+u")
     await user.submit("Bash(touch a*)")
     await user.press("s")
-    await user.see(r"always +Bash\(touch a\*\) +for this session")
+    await user.see(r"always +for this session: Bash\(touch a\*\)")
     await user.press("a")
     await user.idle()
     assert (project / "a2").exists()

@@ -127,7 +127,7 @@ async def test_a_command_that_the_user_ran_shows_its_output():
     lines = await shown(
         e.CallStarted("c", "Bash", "ls", {"command": "ls"}), e.CallFinished("c", "ok", "a.py")
     )
-    assert words(lines) == ["✓ Bash ls", "a.py"]
+    assert words(lines) == ["✓ Bash ls <1 ms", "a.py"]
 
 
 async def test_the_error_that_ends_a_turn_is_told_once():
@@ -155,3 +155,21 @@ async def test_a_link_is_resolved_by_a_definition_that_streams_in_later():
             app.transcript.apply([live.Streamed(1, 0, "text", character)])
         app.transcript.apply([replied(1, text)])
         assert "See the guide (/guide)." in app.text
+
+
+async def test_a_long_prompt_shows_the_question_after_its_paste():
+    lines = words(await shown(e.Prompted("log\n" * 100 + "what failed?")))
+    assert lines == ["› log", *["log"] * 4, "… 91 more lines", *["log"] * 4, "what failed?"]
+
+
+async def test_an_attached_file_is_read_under_its_message():
+    attached = e.CallStarted("c", "Read", "b.py", {}), e.CallFinished("c", "ok", "")
+    lines = await shown(*called(1, "Read", "a.py"), *attached, e.Prompted("see @b.py"))
+    assert words(lines) == ["✓ Read a.py 4 ms", "› see @b.py", "✓ Read b.py <1 ms"]
+
+
+async def test_a_job_that_ends_says_how():
+    report = {"type": "text", "text": "Job bash-1 (make) failed.\nNo rule"}
+    assert await shown(e.ContextAdded("job:bash-1", (report,))) == [
+        "+ Job bash-1 (make) failed. 33 B"
+    ]
