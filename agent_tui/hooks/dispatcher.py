@@ -208,7 +208,8 @@ class Hooks:
         started = time.monotonic()
 
         def report(label: str, output: str) -> None:
-            seconds, call = time.monotonic() - started, firing.input.get("tool_use_id", "")
+            seconds = round(time.monotonic() - started, 4)
+            call = firing.input.get("tool_use_id", "")
             input = _abridged(firing.input, _LOGGED_INPUT)
             ran = HookRan(hook.event, handler, hook.source, input, output, label, seconds, call)
             self._log.emit(replace(ran, agent=agent))

@@ -16,17 +16,19 @@ from typing import Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from agent_tui.events.durable import Durable, Event, Noticed, Rewound, SessionStarted
+from agent_tui.events.durable import Durable, Event, HookRan, Noticed, Rewound, SessionStarted
+from agent_tui.events.values import Json
 from agent_tui.settings.folders import project_data
 from agent_tui.settings.values import Settings
 from agent_tui.system.files import private_folder
-from agent_tui.system.secrets import redact_bytes
+from agent_tui.system.secrets import redact_json
 from agent_tui.system.text import well_formed
 
 D = TypeVar("D", bound=Durable)
 
 FORMAT = 1
 LOG_NAME = "log.jsonl"
+_NEARBY = 100  # events; the hooks of one call run together
 
 _encode = msgspec.json.Encoder().encode
 _decoder: msgspec.json.Decoder[Durable] = msgspec.json.Decoder(
@@ -66,10 +68,22 @@ def read_events(folder: Path) -> tuple[list[Durable], int]:
         file.seek(0)
         for line in file:
             try:
-                events.append(_decoder.decode(line))
+                event = _decoder.decode(line)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 damaged += not line.isspace()
+                continue
+            if isinstance(event, HookRan) and not event.input:
+                event = replace(event, input=_input(event, events))
+            events.append(event)
     return events, damaged
+
+
+def _input(run: HookRan, earlier: list[Durable]) -> Json:
+    """That of the hook before `run` on the same event of a call. It is stored only once."""
+    for other in reversed(earlier[-_NEARBY:]):
+        if isinstance(other, HookRan) and (other.event, other.call) == (run.event, run.call):
+            return other.input
+    return {}
 
 
 def _check_format(first_line: bytes, folder: Path) -> None:
@@ -187,8 +201,10 @@ class Log:
 
             line = well_formed(json.dumps(msgspec.to_builtins(event), ensure_ascii=False)).encode()
             event = _decoder.decode(line)
-        if (redacted := redact_bytes(line)) != line:
+        if (redacted := redact_json(line)) != line:
             line, event = redacted, _decoder.decode(redacted)
+        if isinstance(event, HookRan) and event.call and event.input == _input(event, self.events):
+            line = _encode(replace(event, input={}))
         append(self._file, line + b"\n")
         self.events.append(event)
         return event

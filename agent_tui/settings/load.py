@@ -13,6 +13,7 @@ from agent_tui.settings.layer import merge
 from agent_tui.settings.profiles import apply_profile
 from agent_tui.settings.sources import Sources
 from agent_tui.settings.values import Endpoint, Flags, Interface, Sandbox, Settings, SettingsError
+from agent_tui.system.secrets import redact
 
 _SECTIONS = {"endpoint": Endpoint, "sandbox": Sandbox, "ui": Interface}
 _BYPASS = "permissions.allow_bypass"
@@ -47,7 +48,6 @@ def load(cwd: Path, flags: Flags, kept: Mapping[Path, Json] = {}) -> Settings:
         flags,
         trusted=trusted,
         withheld=withheld,
-        warnings=tuple(dict.fromkeys(warnings)),
         ignored=tuple(name for layer in found.layers for name in layer.ignored),
         files=tuple(found.files),
         documents=found.documents,
@@ -56,7 +56,8 @@ def load(cwd: Path, flags: Flags, kept: Mapping[Path, Json] = {}) -> Settings:
     )
     if settings.bash_timeout > settings.bash_max_timeout and "bash_max_timeout" not in sources:
         settings = replace(settings, bash_max_timeout=settings.bash_timeout)
-    return _with_stored_model(settings)
+    settings = _with_stored_model(settings)  # which also makes a stored key known
+    return replace(settings, warnings=tuple(dict.fromkeys(map(redact, warnings))))
 
 
 def _with_stored_model(settings: Settings) -> Settings:

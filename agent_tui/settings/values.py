@@ -6,10 +6,14 @@ from typing import Literal
 from msgspec import Struct, field
 
 from agent_tui.events.values import Decision, Effort, Json, Mode
+from agent_tui.system.secrets import redact
 
 
 class SettingsError(Exception):
     """Settings that stop the start. The message names the file or flag, and the cause."""
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
 
 
 class Flags(Struct, frozen=True):

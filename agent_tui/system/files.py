@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+DRAFT = ".agent-tui-draft"
+
 
 def write_atomically(
     path: Path, data: bytes, *, mode: int = 0o666, staging: Path | None = None
@@ -19,7 +21,7 @@ def write_atomically(
     if old and old.st_nlink > 1:
         _write_in_place(target, data, old.st_size)
         return
-    draft = target.with_name(f".{os.urandom(6).hex()}.agent-tui-draft")
+    draft = target.with_name(f".{os.urandom(6).hex()}{DRAFT}")
     try:
         draft = _create(draft, data, 0o600 if old else mode, staging)
         if old:

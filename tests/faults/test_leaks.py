@@ -1,21 +1,29 @@
 """What must stay hidden does, by every route at once."""
 
+import hashlib
 import json
+import os
 import re
 import zlib
 from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from agent_tui.events.live import ChoiceAsked
 from agent_tui.settings.folders import data_folder
+from agent_tui.settings.load import load
+from agent_tui.settings.values import Flags, SettingsError
 from agent_tui.system import secrets
+from agent_tui.system.files import DRAFT
 from tests.conftest import API_KEY
 from tests.support.config import hooks, write
 from tests.support.script import Reply, call
 
 DONE = Reply(text="Done.")
 HIDDEN = "the words of a denied file"
+LONG_KEY = f"sk-ant-api03-{hashlib.sha384().hexdigest()}"
 
 
 def holding_the_key(paths):
@@ -158,3 +166,69 @@ async def test_the_model_cannot_write_the_mask_over_the_key(start, project):
     ):
         assert finished.state == "failed" and "holds the real key" in finished.content
     assert file.read_text() == original
+
+
+async def test_a_key_that_a_limit_cuts_is_still_hidden(start, api, project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", LONG_KEY)
+    for width in (200, 400, 59_600):
+        write(project / str(width), "x" * width + LONG_KEY + "y" * 200)
+    session = await start(mode="acceptEdits")
+    miss = {"old_string": "x" * 200 + "z", "new_string": ""}
+    await session.use("Read", file_path="200")
+    for finished in (
+        await session.use("Read", file_path="59600"),
+        await session.use("Edit", file_path="200", **miss),
+        await session.use("Grep", pattern="x", path="400", output_mode="content"),
+        await session.use("Grep", pattern="[0-9a-f]{32,}", output_mode="content", **{"-o": True}),
+    ):
+        assert secrets.MASK in finished.content
+    await session.say("go", Reply(status=400, error_message="e" * 1900 + LONG_KEY))
+    sent = [request.raw for request in api.requests]
+    assert not any(LONG_KEY[20:50].encode() in data for data in sent)
+    assert [path for path in stored_files() if LONG_KEY[20:50].encode() in path.read_bytes()] == []
+
+
+@given(st.integers(0, len(LONG_KEY) - 20), st.integers(20, len(LONG_KEY)), st.text('\n\x1b"\\é'))
+def test_any_long_piece_of_a_key_is_masked_and_its_json_stays_valid(start, length, around):
+    text = around + LONG_KEY[start : start + length] + around
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ANTHROPIC_API_KEY", LONG_KEY)
+        redacted = json.loads(secrets.redact_json(json.dumps({"a": [text + " " + text]}).encode()))
+    assert redacted == {"a": [" ".join([around + secrets.MASK + around] * 2)]}
+
+
+@pytest.mark.parametrize(
+    ("name", "secret", "text"),
+    [
+        ("ANTHROPIC_API_KEY", LONG_KEY, "Keys begin with sk-ant-api03-."),
+        ("ANTHROPIC_API_KEY", "sk-" + "1" * 48, "1" * 60),
+        (
+            "ANTHROPIC_CUSTOM_HEADERS",
+            'A: "b"\nTeam: the-payments-service-2',
+            "the-payments-service-2",
+        ),
+    ],
+    ids=["prefix", "stand-in", "headers"],
+)
+def test_ordinary_text_is_not_taken_for_a_piece_of_a_key(monkeypatch, name, secret, text):
+    monkeypatch.setenv(name, secret)
+    assert json.loads(secrets.redact_json(json.dumps([text, secret]).encode())) == [
+        text,
+        secrets.MASK,
+    ]
+
+
+def test_complaints_about_settings_do_not_quote_the_key(project):
+    rules = json.dumps({"permissions": {"allow": [f"Bash(curl {API_KEY}"]}})
+    [warning] = load(project, Flags(settings=rules)).warnings
+    with pytest.raises(SettingsError) as raised:
+        load(project, Flags(profile=API_KEY))
+    assert secrets.MASK in warning and secrets.MASK in str(raised.value)
+
+
+async def test_a_draft_that_a_kill_left_is_deleted_by_the_next_session(start):
+    killed = await start()
+    old, in_use = (write(killed.log.folder / f".{name}{DRAFT}", API_KEY) for name in "ab")
+    os.utime(old, (0, 0))
+    await (await start(mode="bypassPermissions")).use("Bash", command="touch a")
+    assert (old.exists(), in_use.exists()) == (False, True)

@@ -150,3 +150,17 @@ async def test_the_record_holds_the_exact_bytes_once(stored, start, api):
     failed = session.of(RequestEnded)[0]
     assert b"Busy" in read_response(stored, failed.span)[0][1]
     assert failed.request_headers["authorization"] == "[not stored]"
+
+
+async def test_thinking_returns_exactly_and_in_order_after_a_resume_and_a_switch(start, api):
+    thought = "  é\r\n\tuntidy \u2028 "
+    session = await start()
+    await session.say("one", Reply(text="Hi", thinking=thought))
+    await session.say("two", DONE)
+    await session.close()
+    session = await start(resume=session.log.folder)
+    await session.say("/model sonnet")
+    await session.say("three", DONE)
+    live, resumed = (body["messages"][1]["content"] for body in api.bodies[1:])
+    assert live == resumed
+    assert [block.get("thinking") or block["text"] for block in resumed] == [thought, "Hi"]

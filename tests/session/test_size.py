@@ -1,12 +1,16 @@
 """A session's files grow with what was said, and no faster."""
 
+import json
+
 import pytest
 
-from agent_tui.session.log import Log
+from agent_tui.events.durable import HookRan
+from agent_tui.session.log import Log, read_events
 from agent_tui.session.wire import WireRecorder, read_request
+from tests.support.config import hooks
 from tests.support.driver import write
 from tests.support.footprint import times_the_traffic
-from tests.support.script import Reply, call
+from tests.support.script import Reply, ToolCall, call
 
 
 @pytest.mark.parametrize("work", ["read", "write", "replace"])
@@ -51,3 +55,14 @@ def test_a_resume_that_begins_with_another_request_stores_no_history_twice(tmp_p
         wire.close()
     log.close()
     assert (tmp_path / "sent.bin").read_bytes().count(b"the history") == 1
+
+
+async def test_the_hooks_of_a_call_store_its_input_once(start, api, project):
+    commands = [f": {number}" for number in range(3)]
+    session = await start(settings=json.dumps(hooks(PreToolUse=commands, PostToolUse=commands)))
+    reads = [ToolCall("Read", {"file_path": str(write(project / name, name))}) for name in "ab"]
+    await session.say("go", *[Reply(tools=tuple(reads))] * 2, Reply(text="Done."))
+    await session.close()
+    stored = [event for event in read_events(session.log.folder)[0] if isinstance(event, HookRan)]
+    assert stored == session.of(HookRan) and len(stored) == 24
+    assert session.log.path.read_text().count("transcript_path") == 8
