@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 from agent_tui.settings.values import Rule, Settings
 
@@ -101,8 +102,8 @@ class PathPatterns:
         return bool(self.rules and self._folder_states(self._fold(folder)))
 
     def _fold(self, text: str) -> str:
-        # On macOS `.ENV` opens `.env`.
-        return text.lower() if self._broad else text
+        # On macOS `.ENV` opens `.env`, and an accent may be stored apart from its letter.
+        return normalize("NFC", text.lower()) if self._broad else text
 
     def _states(self, folder: str) -> tuple[_Node, ...]:
         nodes = _with_empty_stars([self._root])

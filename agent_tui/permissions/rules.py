@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from unicodedata import normalize
 
 from agent_tui.events.values import Decision, Json
 from agent_tui.permissions.access import Access
@@ -34,6 +35,9 @@ class RuleTable:
     def _add(self, rule: Rule, tool: str, specifier: str) -> None:
         if specifier:
             self._scoped[tool].append((rule, specifier))
+            # Pasted text brings no-break spaces and loose accents, which would disarm the rule.
+            if self._restricts and not specifier.isascii():
+                self._scoped[tool].append((rule, normalize("NFC", re.sub(r"\s", " ", specifier))))
         elif "*" in tool:
             self._globs.append((Wildcard(tool), rule))
         else:

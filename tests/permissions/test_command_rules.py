@@ -234,3 +234,16 @@ def test_an_excluded_command_is_found_in_any_part(judge):
     matches = judge().policy.command_matches
     assert matches(["docker *"], "cd src && timeout 5 docker ps | wc -l")
     assert not matches(["docker *"], "echo docker ps")
+
+
+def test_a_pasted_space_or_accent_does_not_disarm_a_restriction(judge):
+    rules = ["Bash(git\xa0push\xa0*)", "Bash(make cafe\u0301)", "Read(./my\xa0résumé/**)"]
+    lax = judge(mode="bypassPermissions", deny=rules)
+    lax.expect("deny", ["git push origin", "make café", "cat 'my résumé/a'"])
+    assert lax.read("my re\u0301sume\u0301/a").decision == "deny"
+
+
+def test_braces_that_would_fill_the_memory_ask(judge):
+    bombs = ["echo " + "{a,b}" * 50, "echo " + "{a..z}" * 6, "for i in {1..999999999}; do :; done"]
+    judge().expect("ask", bombs)
+    judge().expect("allow", ["echo {1..5000}{a,b}", "echo '{1..999999999}'"])

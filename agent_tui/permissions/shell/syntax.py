@@ -28,11 +28,13 @@ from agent_tui.permissions.shell.nodes import (
 from agent_tui.permissions.shell.word_syntax import (
     INERT_EXPANSION,
     WordReader,
+    expanded_length,
     text_of,
     variables_in,
 )
 
 _LONG = 10_000
+_LONGEST_EXPANSION = 10_000_000  # characters; bash builds all of it in memory
 _MAX_DEPTH = 25
 _SPLIT = "bash may split its words otherwise than we do"
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")
@@ -223,7 +225,10 @@ class _Reader:
             self.doubts.append(_SPLIT)
         expanded = (text_of(tree) for tree in trees if tree.type != "raw_string")
         command.variables += variables_in(" ".join(expanded))
-        return [reader.read(tree) for tree in trees]
+        words = [reader.read(tree) for tree in trees]
+        if sum(map(expanded_length, words)) > _LONGEST_EXPANSION:
+            self.cautions.append("its braces could expand until memory runs out")
+        return words
 
     def _ends_word(self, tree: Tree) -> bool:
         after = self.source[tree.end_byte : tree.end_byte + 2]

@@ -24,6 +24,19 @@ def variables_in(text: str) -> list[str]:
     return re.findall(rf"\$\{{?({_NAME})", text.replace("\\\n", ""))
 
 
+def expanded_length(word: Word) -> float:
+    """At most how many characters its braces turn `word` into."""
+    bare = "".join(piece.text for piece in word.pieces if not piece.quoted)
+    length = float(len(word.source))
+    for group in bare.split("{")[1:]:
+        length *= group.count(",") + 1
+        if numbers := re.match(r"([-+]?[0-9]{1,99})\.\.([-+]?[0-9]{1,99})", group):
+            length *= abs(int(numbers[1]) - int(numbers[2])) + 1
+        elif re.match(r".\.\..", group):
+            length *= abs(ord(group[0]) - ord(group[3])) + 1
+    return length
+
+
 def text_of(tree: Tree) -> str:
     return (tree.text or b"").decode(errors="replace")
 
