@@ -4,6 +4,7 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +56,8 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
         by_command = any(change.since is not None for change in changes)
         step = Step(path, now, wanted, _doubt(changes, now), by_command)
         if wanted and copies.content(wanted) is None and (rest := copies.without_old_key(wanted)):
-            step = step._replace(wanted=rest, doubt="its copy lacks an API key that is not set now")
+            doubts = step.doubt, "its copy lacks an API key that is not set now"
+            step = step._replace(wanted=rest, doubt="; ".join(filter(None, doubts)))
         if obstacle := _obstacle(step, copies):
             result.left.append((path, f"not restored: {obstacle}"))
         elif step.folder_only and step.doubt:
@@ -65,6 +67,7 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
             mixed |= changes[0].since is not None and changes[0].since < seq
     emptied = {folder for step in result.steps for folder in step.path.parents}
     result.steps += [step for step in doubtful_folders if step.path in emptied]
+    result.steps = _without_occupied_folders(result.steps)
     theirs = {r.path for r in later if isinstance(r, Changed) and r.by == "user"} - ours.keys()
     result.left += [(Path(os.fsdecode(name)), "left alone: your change") for name in sorted(theirs)]
     if mixed:
@@ -73,6 +76,17 @@ def plan(records: Sequence[Record], copies: Copies, seq: int) -> Plan:
             "be separated: a file that a later one changed loses what the earlier ones did to it."
         )
     return result
+
+
+def _without_occupied_folders(steps: list[Step]) -> list[Step]:
+    """A new folder stays if it holds something that no step removes, such as an ignored file."""
+    removed = {step.path for step in steps if step.wanted is None}
+    for step in sorted(steps, reverse=True, key=_parts):
+        if (step.now, step.wanted) == (FOLDER, None):
+            with suppress(OSError):
+                if not removed.issuperset(step.path.iterdir()):
+                    removed.remove(step.path)
+    return [step for step in steps if step.wanted or step.path in removed]
 
 
 def gaps(records: Sequence[Record]) -> list[str]:

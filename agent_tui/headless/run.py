@@ -48,7 +48,7 @@ class _Run:
         self._outcome = Outcome(self._agent.conversation)
 
     async def run(self, message: Submit) -> int:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
             asyncio.get_running_loop().add_signal_handler(number, self._stop, 128 + number)
         if not message.text and names_skill(self._agent, message.data):
             message = Submit(message.data)  # as in `echo /review | agent-tui -p`

@@ -139,7 +139,7 @@ class Patch:
         for hunk in self.hunks:
             old, new = (f"{side.start + bool(side)},{len(side)}" for side in (hunk.old, hunk.new))
             lines += [f"@@ -{old} +{new} @@", *hunk.lines]
-        return "".join(line + "\n" for line in lines)
+        return "\n".join([*lines, ""])
 
 
 def _hunk(old: list[str], new: list[str], group: list[Replacement]) -> Hunk:

@@ -48,7 +48,8 @@ class AskUserQuestion(Tool[AskInput]):
         rows = tuple(zip((q.question for q in args.questions), answer.fields, strict=False))
         text = "\n".join(f"{question}\nThe user's answer: {given}" for question, given in rows)
         views = (Table(("Question", "Answer"), rows),)
-        return Result(text, "answered", views, response={"answers": dict(rows)})
+        summary = "; ".join(given for _, given in rows)
+        return Result(text, summary, views, response={"answers": dict(rows)})
 
 
 def _field(asked: QuestionInput) -> FormField:

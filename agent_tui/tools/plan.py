@@ -60,4 +60,5 @@ class ExitPlanMode(Tool[PlanInput]):
         if not answer.choice:
             raise Halt("interrupted")
         advice = f"They said: {answer.text}" if answer.text else "Ask what should change."
-        return Result(f"The user has not approved the plan. {advice}", "not approved", views)
+        summary = f"not approved: {answer.text}" if answer.text else "not approved"
+        return Result(f"The user has not approved the plan. {advice}", summary, views)

@@ -366,3 +366,10 @@ async def test_diff_shows_all_that_the_session_changed(session, tree):
         Diff("a", "@@ -1,1 +1,1 @@\n-0\n+2\n"),
         Diff("sub/b", "@@ -0,0 +1,1 @@\n+new\n"),
     ]
+
+
+async def test_undo_does_not_promise_to_delete_a_folder_of_ignored_files(session, tree):
+    await session.say("go", bash("mkdir -p a/cache b; echo '*' > a/cache/.gitignore"), DONE)
+    await session.say("/undo", answers="y")
+    assert listed(session) == {"b": "deleted, folder"}
+    assert [*tree.state()] == ["a", "a/cache", "a/cache/.gitignore"]

@@ -98,14 +98,15 @@ def test_an_unwritable_data_folder_is_explained(run, home):
     assert done.returncode == 1 and "--no-session-persistence" in done.stderr
 
 
-def test_sigterm_leaves_no_child(api, project):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGQUIT])
+def test_a_signal_leaves_no_child(api, project, number):
     os.mkfifo(project / "pid")
     api.add(call("Bash", command="echo $$ > pid; sleep 60"))
     argv = ["agent-tui", "-p", "go", "--dangerously-skip-permissions"]
     with subprocess.Popen(argv, cwd=project, stdin=subprocess.DEVNULL) as process:
         child = int((project / "pid").read_text())
-        process.terminate()
-    assert process.returncode == 128 + signal.SIGTERM
+        process.send_signal(number)
+    assert process.returncode == 128 + number
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
 
@@ -163,3 +164,14 @@ def test_a_read_only_data_folder_is_explained_and_its_remedy_works(run, api, hom
     assert done.returncode == 1 and "Permission denied" in done.stderr
     api.add(Reply(text="Done."))
     assert run("-p", "go", "--no-session-persistence").stdout == "Done.\n"
+
+
+def test_a_command_cannot_reach_the_terminal_that_we_run_in(api, project):
+    probe = "[ -t 0 ] || echo no input; (: </dev/tty) 2>/dev/null || echo no terminal"
+    api.add(call("Bash", command=probe), Reply(text="Done."))
+    in_terminal = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+    argv = ["agent-tui", "-p", "go", "--dangerously-skip-permissions"]
+    near, far = os.openpty()
+    subprocess.run([sys.executable, "-c", in_terminal, *argv], cwd=project, stdin=far, check=True)
+    os.close(near), os.close(far)
+    assert api.bodies[-1]["messages"][-1]["content"][0]["content"] == "no input\nno terminal"

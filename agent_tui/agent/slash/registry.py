@@ -4,7 +4,6 @@ import importlib
 import os
 import re
 from collections.abc import Awaitable, Callable
-from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,12 +30,12 @@ class _Entry(NamedTuple):
 _COMMANDS = {
     "add-dir": _Entry("session", "Let the agent work in another folder too", "FOLDER"),
     "agents": _Entry("listings", "List the kinds of subagent"),
-    "compact": _Entry("session", "Replace older history with a summary", "[focus]", False),
+    "compact": _Entry("session", "Replace older history with a summary", "[FOCUS]", False),
     "config": _Entry(
-        "config", "Show each setting and where it comes from", "[text | trust | distrust]"
+        "config", "Show each setting and where it comes from", "[TEXT | trust | distrust]"
     ),
     "cost": _Entry("listings", "Show tokens and cost by model"),
-    "diff": _Entry("diff", "Show all that this session changed", "[path]", instant=False),
+    "diff": _Entry("diff", "Show all that this session changed", "[PATH]", instant=False),
     "export": _Entry("export", "Save the conversation as Markdown", "[FILE]"),
     "hooks": _Entry("hooks", "List the hooks"),
     "init": _Entry("session", "Draft a CLAUDE.md for this project", instant=False),
@@ -49,7 +48,7 @@ _COMMANDS = {
     "permissions": _Entry(
         "permissions", "List, add or remove rules", "[allow|ask|deny|remove RULE]"
     ),
-    "plan": _Entry("session", "Switch to plan mode", "[request]", False),
+    "plan": _Entry("session", "Switch to plan mode", "[REQUEST]", False),
     "redo": _Entry("redo", "Reverse the latest undo or rewind", instant=False),
     "rename": _Entry("session", "Name this session", "TITLE"),
     "sandbox": _Entry("sandbox", "Run commands in a sandbox, without asking", "[on|off]"),
@@ -104,6 +103,8 @@ async def _run_skill(agent: "Agent", name: str, args: str, typed: str, data: str
 
 async def _run(agent: "Agent", name: str, args: str, typed: str, data: str) -> TurnEnded | None:
     if name not in _COMMANDS:
+        from difflib import get_close_matches
+
         near = get_close_matches(name, [command.name for command in available(agent)], 1)
         hint = _HINTS.get(name) or "".join(f"/{other}" for other in near)
         raise CommandError(f"There is no /{name} here." + f" Try {hint}." * bool(hint))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent_tui.agent.slash.registry import CommandError
@@ -27,7 +28,7 @@ async def sandbox(agent: "Agent", args: str) -> Sequence[View]:
         raise CommandError(f"The sandbox does not work here: {cause}")
     limits = await _limits(agent)
     if not wanted and not cause and not agent.host.settings.sandbox.enabled:
-        choices = (Choice("y", "Turn it on for this project"), Choice("n", "Leave it off"))
+        choices = (Choice("y", "turn it on for this project"), Choice("n", "leave it off"))
         question = ChoiceAsked("Run commands in a sandbox, without asking?", (limits,), choices)
         answer = await agent.workspace.ask(question)
         wanted = "on" if answer and answer.choice == "y" else ""
@@ -55,19 +56,25 @@ async def _limits(agent: "Agent") -> Table:
     confinement, own = agent.host.service(Confinement), agent.host.settings.sandbox
     limits = await confinement.limits(agent.workspace)
     allowed, denied = confinement.domains()
+    project = agent.host.settings.project
     paths = {
         "Writable": limits.writable,
         "Read-only": limits.read_only,
         "Hidden": limits.hidden,
     }
     rows = {
-        **{name: [abbreviate(path) for path in found] for name, found in paths.items()},
+        **{name: _outermost(found, project) for name, found in paths.items()},
         "Allowed domains": allowed,
         "Denied domains": denied,
         "Other domains": ["refused" if own.strict_allowlist else "you are asked"],
         "Run outside it": own.excluded_commands,
     }
     return Table(("Limit", "Value"), tuple((name, _joined(v)) for name, v in rows.items() if v))
+
+
+def _outermost(paths: Sequence[Path], project: Path) -> list[str]:
+    every = set(paths)
+    return [abbreviate(path, project) for path in paths if every.isdisjoint(path.parents)]
 
 
 def _joined(values: Sequence[str]) -> str:
