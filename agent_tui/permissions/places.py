@@ -115,7 +115,7 @@ class Places:
     @cached_property
     def _controls(self) -> set[str]:
         """Our folders and the settings files in use, and wherever links from them lead."""
-        folders = protected.agent_folders()
+        folders = *protected.agent_folders(), *protected.key_stores()  # these name the endpoint
         linked = (self.settings.project / name for name in _CONTROLS)
         paths = _both_spellings([*folders, *self.settings.files, *filter(os.path.islink, linked)])
         return {path.lower() for path in paths if not within(self.project, path)}

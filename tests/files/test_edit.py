@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from agent_tui.checkpoints.versions import Copies
 from agent_tui.events.commands import Answer, Submit
 from agent_tui.events.durable import CallFinished, ContextAdded
 from agent_tui.events.live import ApprovalAsked
@@ -162,3 +163,10 @@ async def test_a_miss_spells_out_accents_that_look_alike(edit, project):
 async def test_a_folders_name_does_not_become_a_file(session, project):
     assert (await session.use("Write", file_path="new/", content="")).state == "failed"
     assert not (project / "new").exists()
+
+
+async def test_a_save_just_before_the_write_is_not_overwritten(edit, project, monkeypatch):
+    (file := project / "a.txt").write_text("one\n")
+    monkeypatch.setattr(Copies, "keep", lambda *_: file.write_text("mine\n"))  # the last step
+    assert "changed just now" in (await edit(file, "one", "1")).content
+    assert file.read_text() == "mine\n"

@@ -103,6 +103,7 @@ def test_writes_to_what_decides_permissions_always_ask(judge, project, mode):
     lax = judge(mode=mode, allow=["Edit", "Bash"])
     names = [".git/config", ".GIT/hooks/x", "src/.claude/settings.json", ".agent-tui/config.toml"]
     names += [".mcp.json", "docs/settings.json", config_folder() / "x", data_folder() / "x"]
+    names += [credentials.sdk_folder() / "configs/default.json"]
     for name in names:
         assert (lax.edit(name).decision, lax.edit(name).binding) == ("ask", True)
         forms = ["echo x >> {}", "cp README.md {}", "ls | tee {}", "sudo rm {}", "ln -sf x {}"]

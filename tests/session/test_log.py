@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agent_tui.context import system_prompt
 from agent_tui.events.commands import Submit
 from agent_tui.events.durable import Noticed, Prompted, RequestEnded, RequestStarted
 from agent_tui.events.live import ApprovalAsked, Configured, Metered, Replayed
@@ -32,7 +33,10 @@ async def stored(start, project):
     return session.log.folder
 
 
-async def test_resume_replays_the_events_and_keeps_the_prefix(stored, start, api, project):
+async def test_resume_replays_the_events_and_keeps_the_prefix(
+    stored, start, api, project, monkeypatch
+):
+    monkeypatch.setattr(system_prompt, "MAIN", "The prompt of a later version.")
     write(project / "CLAUDE.md", "A rule written since.")
     session = await start(resume=latest_session(project))
     branch = session.of(Replayed)[0].branch
