@@ -14,6 +14,7 @@ from textual.widgets import Button, Input, Static
 from agent_tui.api.client import Client
 from agent_tui.api.errors import ApiError
 from agent_tui.settings import credentials
+from agent_tui.settings.folders import abbreviate
 from agent_tui.settings.load import reload
 from agent_tui.settings.values import Endpoint, Settings, SettingsError
 from agent_tui.system.controls import one_line
@@ -146,7 +147,10 @@ def show(app: AgentApp, _: str) -> None:
             app.greet()
         elif connected:
             source = credentials.find(app.worker.settings).source
-            app.notify(f"Stored. /clear starts a session, whose credentials will be: {source}.")
+            if source == abbreviate(credentials.location()):
+                app.notify("Stored. It applies after /clear, or a restart with -c.")
+            else:
+                app.notify(f"Stored, but outranked by: {source}.", severity="warning")
         elif not app.worker.started:
             app.exit()
 

@@ -65,7 +65,7 @@ class Composer(Field, can_focus=True):
 
     def stash_for(self, text: str) -> None:
         """The draft comes back once `text` has been sent."""
-        self._stash = self.draft.text or self._stash
+        self._stash = "\n".join(filter(None, (self._stash, self.draft.text)))
         self._replace(text)
 
     def complete_again(self) -> None:

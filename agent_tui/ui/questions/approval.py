@@ -52,7 +52,7 @@ class ApprovalScreen(QuestionScreen):
         keys += [("r", "deny with reason"), ("e", "edit"), ("Esc", "deny and stop")]
         if rules:
             keys += [("c", "change the rule"), ("s", f"switch it to the {self._other_scope}")]
-        self.keys.show_keys(*keys, most=6)
+        self.keys.show_keys(*keys, ("Ctrl+O", "inspect"), most=6)
 
     def press(self, key: str) -> bool:
         match key:

@@ -89,7 +89,7 @@ async def test_a_form_takes_its_first_key_and_its_call_waits_without_a_clock(lau
 async def test_an_approvals_answers_take_one_row_at_80_columns(launch, project):
     user = await launch(size=(80, 24))
     await user.submit("go", Reply(tools=(write(project),)))
-    await user.see(r"\n  y once .* Esc deny and stop\n  c change the rule  s .* project$")
+    await user.see(r"\n  y once .* Esc deny and stop\n  c change the rule  s .* project .*$")
 
 
 async def test_the_transcript_and_the_inspector_can_be_read_before_answering(launch, project):

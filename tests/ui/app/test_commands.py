@@ -77,6 +77,15 @@ async def test_the_palette_runs_a_command_and_keeps_the_draft(launch, project):
     assert (user.draft, load(project, Flags()).ui.mouse) == ("draft", False)
 
 
+async def test_the_palette_loses_no_draft_that_was_already_put_aside(launch):
+    user = await launch()
+    await user.type("first")
+    await user.press("ctrl+s", *"next", "ctrl+p")
+    await user.submit("rename")
+    await user.say("a title")
+    assert user.draft == "first\nnext"
+
+
 async def test_escape_twice_rewinds_and_the_branch_that_was_left_stays_reachable(launch, project):
     user = await launch(mode="acceptEdits")
     await user.say("first", Reply(text="One."))

@@ -45,3 +45,13 @@ async def test_a_wrong_key_model_or_address_is_named(user, api, path, reply, adv
     await user.until(lambda: user.app.focused.id == field)
     assert API_KEY not in user.text
     assert not credentials.location().exists()
+
+
+async def test_login_says_when_the_environment_outranks_what_it_stored(launch, api):
+    user = await launch()
+    await user.submit("/login")
+    await user.see("API key")
+    await user.submit("sk-ant-another-dummy-key", Reply(text="ok"))
+    await user.until(lambda: user.app._notifications)
+    (notice,) = user.app._notifications
+    assert notice.message == "Stored, but outranked by: ANTHROPIC_API_KEY."
