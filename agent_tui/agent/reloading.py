@@ -68,7 +68,8 @@ class Reloader:
             # The old settings, and so their guards, stay in force while the user is asked.
             self._adopt(await self._with_trust(reload(old, keep=self._refused)))
         except SettingsError as error:
-            workspace.emit(Noticed(f"{error} The last good settings stay in force.", "error"))
+            cause = str(error).removesuffix(".")
+            workspace.emit(Noticed(f"{cause}. The last good settings stay in force.", "error"))
         else:
             if names := [abbreviate(p, old.project) for p in kinds if p not in self._refused]:
                 workspace.emit(Noticed(f"Reloaded {', '.join(names)}."))

@@ -46,7 +46,7 @@ def parse_rule(text: str, decision: Decision) -> tuple[str, str]:
             raise ValueError(f"{text!r} is too broad: an allow rule names a tool or an MCP server")
         if specifier and tool not in _SCOPED:
             stand_in = "Read" if tool in READERS else "Edit" if tool in WRITERS else ""
-            remedy = f"{stand_in}({specifier})" if stand_in else tool
+            remedy = f"{stand_in}({specifier})" if stand_in else f"{tool} alone, if it is a tool"
             raise ValueError(f"{text!r} allows nothing: write {remedy}")
     if not specifier or (decision != "allow" and _PARAMETER.match(specifier)):
         return tool, specifier

@@ -124,7 +124,7 @@ class Jobs:
             entry.report = str(error) if isinstance(error, ToolError) else repr(error)
             entry.job = replace(entry.job, state="failed")
         if not entry.waiters:
-            wake = entry.wake and not entry.stopping
+            wake = entry.wake and not entry.stopping and entry.job.state != "stopped"
             entry.owner.tell(f"job:{entry.job.id}", entry.describe(), wake=wake)
         self._entries[entry.job.id] = self._entries.pop(entry.job.id)  # the last to be forgotten
         self._changed()

@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -226,3 +227,17 @@ async def test_an_empty_tool_list_means_no_tools(start, api, home):
     write(home / ".claude/agents/x.md", "---\nname: x\ndescription: d\ntools: []\n---\nThink.")
     await (await start()).say("go", delegate(subagent_type="x"), DONE, DONE)
     assert tool_names(api.bodies[1]) == []
+
+
+async def test_deny_and_stop_in_a_background_subagent_starts_no_turn(start, api):
+    session = await start()
+    make = replace(call("Bash", command="make"), when=IN_SUBAGENT)
+    api.add(delegate(run_in_background=True), make, Reply(text="Ok", when=IN_MAIN))
+    session.send(Submit("go"))
+    await session.wait_for(Idled)
+    session.send(Answer((await session.wait_for(ApprovalAsked)).id, ""))
+    await session.wait_for(JobsChanged, lambda event: event.jobs[0].state == "stopped")
+    await session.say("/tasks")
+    assert len(api.requests) == 3
+    await session.say("and now?", DONE)
+    assert "was stopped" in str(texts(api.bodies[-1]))
