@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 WANTS_DEMO = "demo"  # the application's result when the first-run screen asks for it
 
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
 def launch(

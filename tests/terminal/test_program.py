@@ -59,7 +59,7 @@ def test_pastes_never_submit_and_the_editor_gets_all_of_them(run, api, project):
     assert api.requests == []
 
 
-@pytest.mark.parametrize("ending", ["SIGTERM", "a closed terminal"])
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGQUIT", "a closed terminal"])
 def test_no_child_outlives_the_program(run, api, ending):
     servers = json.dumps({"mcpServers": {"odd": odd()}})
     terminal = run(
@@ -84,9 +84,9 @@ def test_no_child_outlives_the_program(run, api, ending):
         assert terminal.process.poll() is None
         terminal.watch(0.05)
     children = procs.tree(terminal.process.pid)[1:]
-    if ending == "SIGTERM":
-        terminal.process.terminate()
-        assert terminal.process.wait(PATIENCE) == 128 + signal.SIGTERM
+    if number := getattr(signal, ending, None):
+        terminal.process.send_signal(number)
+        assert terminal.process.wait(PATIENCE) == 128 + number
         assert_restored(terminal)
     else:
         terminal.hang_up()

@@ -7,7 +7,7 @@ from rich.cells import cell_len, get_character_cell_size
 TAB = 4
 
 _NOT_ONE_CELL = re.compile("[^ -~\xae-\u02ff\u0391-\u0481\u2010-\u2027]")
-_LONGEST_WORD = 30  # a longer one moves to the next row only if it fits there, as a path may
+_LONGEST_WORD = 30  # a longer one does not always move to the next row
 _PLAIN_WORD = re.compile(r"[!-~]+(?= |\Z)")
 
 
@@ -46,10 +46,17 @@ def wrap(text: str, width: int) -> list[int]:
     while (end := max(fit(text, start, width), start + 1)) < len(text):
         space = text.rfind(" ", max(start + 1, end - _LONGEST_WORD), end + 1)
         if space < 0:
-            space = text.rfind(" ", start + 1, end)
-            word = _PLAIN_WORD.match(text, space + 1, space + width + 2) if space > 0 else None
-            space = space if word and len(word[0]) <= width else -1
+            space = _long_word_break(text, start, end, width)
         start = space + 1 if space > 0 and not text[start:space].isspace() else end
         if start < len(text):
             starts.append(start)
     return starts
+
+
+def _long_word_break(text: str, start: int, end: int, width: int) -> int:
+    """The space before a path or URL that fits the next row, else its last slash here, or -1."""
+    space = text.rfind(" ", start + 1, end)
+    word = _PLAIN_WORD.match(text, space + 1, space + width + 2) if space > 0 else None
+    if word and len(word[0]) <= width:
+        return space
+    return text.rfind("/", max(start + 1, end - _LONGEST_WORD), end)

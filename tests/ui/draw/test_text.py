@@ -35,7 +35,9 @@ def test_an_approval_spells_out_what_could_hide_part_of_a_command():
 
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(
-    st.lists(st.sampled_from(["a", "word", " ", "日", "👩‍💻", "❤️", "e\u0301", "—"])).map("".join),
+    st.lists(st.sampled_from(["a", "word", " ", "/", "日", "👩‍💻", "❤️", "e\u0301", "—"])).map(
+        "".join
+    ),
     st.integers(2, 20),
 )
 def test_wrapping_loses_nothing_and_fits_the_width(text, width):
@@ -48,10 +50,10 @@ def test_wrapping_prefers_spaces_and_keeps_an_emoji_whole():
     assert rows("a👩‍💻❤️", 2) == ["a", "👩‍💻", "❤️"]
 
 
-def test_a_long_path_moves_to_the_next_row_if_it_fits_there():
+def test_a_long_path_moves_to_the_next_row_or_else_breaks_after_a_slash():
     path = "dir/" * 10
     assert rows(f"see {path} now", 40) == ["see ", f"{path} ", "now"]
-    assert rows(f"see {path}x", 40)[0] == f"see {path}"[:40]
+    assert rows(f"at {path}name", 40) == ["at " + "dir/" * 9, "dir/name"]
     assert rows("see " + "日" * 40, 80)[0] == "see " + "日" * 38
 
 
