@@ -87,12 +87,29 @@ ls | xargs -I{} git clean {}
 find . -exec git clean {} \;
 bash -lc 'ls; git clean'
 eval 'git clean'
+eval -- git clean
+watch -n 5 'git clean'
+bash -c -- '-x; git clean'
 """
 
 
 @pytest.mark.parametrize("mode", ["default", "bypassPermissions"])
 def test_a_denied_command_is_denied_however_it_is_chained_or_spelled(judge, mode):
     judge(mode=mode, allow=["Bash"], deny=["Bash(git clean *)"]).expect("deny", DISGUISED)
+
+
+def test_a_denied_option_is_seen_among_the_words_that_eval_joins(judge):
+    denying = judge(allow=["Bash"], deny=["Bash(rm -rf *)"])
+    denying.expect("deny", ["eval rm -rf x", "eval 'ls;' rm -rf x", "watch -d -n 1 rm -rf x"])
+    denying.expect("allow", ["eval rm -f x"])
+
+
+@pytest.mark.parametrize("letter", ["中", "😀", "\U000e0100", "\U0010ffff"])
+def test_any_letter_may_follow_a_brace(judge, letter):
+    denying = judge(allow=["Bash"], deny=[f"Bash(say {letter})"])
+    denying.expect("deny", [f"echo {{{letter}; say {letter}"])
+    denying.expect("allow", [f"echo {{{letter}", f"echo {{1..2{letter}"])
+    assert judge(deny=[f"Bash(say {letter} x)"]).bash(f"say {{{letter},x}}").decision == "deny"
 
 
 def test_what_could_hide_a_denied_command_asks_in_every_mode(judge):

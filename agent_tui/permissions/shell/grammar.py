@@ -13,6 +13,8 @@ _ALWAYS_QUICK = 2_000
 _MAX_PIPES = 2_000
 _SECONDS = 0.25
 _AFTER_HERE_DOCUMENT = re.compile(rb"""(?<= )(<<-? ?['"]?\w+['"]?) (2>&1)(?= \|)""")
+# Its scanner passes what follows a brace to C's `isdigit`, which crashes far enough beyond Latin-1.
+_AFTER_BRACE = re.compile(rb"(\{\d*(?:\.\.\d*)?)([\xc4-\xf4][\x80-\xbf]+)")
 
 
 class TooLarge(Exception):
@@ -32,9 +34,12 @@ def parse_tree(line: str) -> tuple[bytes, Tree]:
 
 
 def _parse(source: bytes) -> Tree:
-    if len(source) > _ALWAYS_QUICK and not _finishes(source):
+    tamed = _AFTER_BRACE.sub(lambda m: m[1] + "é".encode().ljust(len(m[2]), b"e"), source)
+    if len(source) > _ALWAYS_QUICK and not _finishes(tamed):
         raise TooLarge("it is too intricate to parse")
-    return Parser(_BASH).parse(source)
+    tree = Parser(_BASH).parse(text := bytearray(tamed))
+    text[:] = source  # which its nodes' text comes from
+    return tree
 
 
 def _finishes(source: bytes) -> bool:

@@ -34,6 +34,11 @@ RUNNERS = DETACHERS | {*_TRANSPARENT} | {"sudo", "doas", "su", "exec", "chroot",
 # They only read, whatever the number of files that they are given.
 NAME_TAKERS = frozenset({"cat", "head", "tail", "wc", "grep", "egrep", "fgrep", "file", "nl"})
 NAME_TAKERS |= {"md5sum", "sha256sum", "ls", "stat", "du"}
+# They join their arguments into shell text, after these options of their own.
+_JOINERS = {
+    "eval": re.compile(r"^-- "),
+    "watch": re.compile(r"^(?:(?:-\w*[nq] [\d.,]+|--(?:interval|equexit) \S+|-[\w=.-]+) )+"),
+}
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _HARMLESS_EXPORTS = re.compile(
@@ -169,10 +174,10 @@ def _only_looks_up(argv: Argv) -> bool:
 def inner_scripts(argv: Argv) -> Iterator[str | None]:
     """Shell text that the command runs. None: text that we cannot see."""
     program = os.path.basename(program_of(argv))
-    operands = [arg.value for arg in argv[1:] if not (arg.value or "").startswith("-")]
+    operands = [arg.value for arg in argv[1:] if not re.fullmatch(r"-[\w=-]*", arg.value or "")]
     flags = [arg.value or "" for arg in argv[1:]]
-    if program in ("eval", "watch"):
-        yield None if None in operands else " ".join(filter(None, operands))
+    if program in _JOINERS:
+        yield None if None in operands else _JOINERS[program].sub("", " ".join(flags))
     elif program == "trap":
         yield from operands[:1]
     elif program in (*SHELLS, "su", "flock", "env"):
