@@ -12,7 +12,7 @@ import msgspec
 
 from agent_tui.api.models import Model
 from agent_tui.events.values import Effort, Json
-from agent_tui.system.secrets import redact_bytes
+from agent_tui.system.secrets import redact_json
 
 Role = Literal["user", "assistant"]
 CacheLife = Literal["5m", "1h"]
@@ -31,7 +31,7 @@ def encode_block(block: Json, role: Role, previous: Role | None, *, apart: bool 
 
     Blocks of one role share a message, unless they are to stay `apart`.
     """
-    encoded = redact_bytes(_encode(block))[:-1]  # a hook's or a summary's prompt may quote the key
+    encoded = redact_json(_encode(block))[:-1]  # a hook's or a summary's prompt may quote the key
     if role == previous and not apart:
         return b"}," + encoded
     closing = b"}]}," if previous else b""

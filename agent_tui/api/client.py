@@ -193,7 +193,7 @@ class Client:
                 exchange.first_token,
                 storable(exchange.request_headers),
                 storable(exchange.response_headers),
-                recorder.received(exchange.chunks),
+                recorder.received(exchange.finish()),
                 usage,
                 request.model.cost(usage) if usage.prompt or not failure else 0,
                 failure,

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from agent_tui.events.durable import Event
 from agent_tui.events.values import Span
-from agent_tui.system.secrets import redact_bytes
+from agent_tui.system.secrets import Redactor
 
 Chunk = tuple[float, bytes]  # seconds since the request began, and what arrived then
 RawHeaders = Sequence[tuple[bytes, bytes]]
@@ -37,15 +37,21 @@ class Exchange:
         self.status = 0
         self.request_headers: RawHeaders = ()
         self.response_headers: RawHeaders = ()
-        self.chunks: list[Chunk] = []
         self.first_token: float | None = None
+        self._chunks: list[Chunk] = []
+        self._redactor = Redactor()  # an error may quote the key
 
     @property
     def seconds(self) -> float:
         return round(time.monotonic() - self._began, 3)
 
     def receive(self, data: bytes) -> None:
-        self.chunks.append((self.seconds, redact_bytes(data)))  # an error may quote the key
+        self._chunks.append((self.seconds, self._redactor.feed(data)))
+
+    def finish(self) -> list[Chunk]:
+        """All that was received."""
+        rest = self._redactor.rest()
+        return [*self._chunks, (self.seconds, rest)] if rest else self._chunks
 
 
 def storable(headers: RawHeaders) -> dict[str, str]:

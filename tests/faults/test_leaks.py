@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_tui.api.exchange import Exchange
 from agent_tui.events.live import ChoiceAsked
 from agent_tui.settings.folders import data_folder
 from agent_tui.settings.load import load
@@ -186,6 +187,16 @@ async def test_a_key_that_a_limit_cuts_is_still_hidden(start, api, project, monk
     sent = [request.raw for request in api.requests]
     assert not any(LONG_KEY[20:50].encode() in data for data in sent)
     assert [path for path in stored_files() if LONG_KEY[20:50].encode() in path.read_bytes()] == []
+
+
+def test_a_key_that_the_network_splits_is_not_recorded():
+    answer = f"wrong key {API_KEY}, not {API_KEY[:5]}".encode()
+    for cut in range(len(answer)):
+        exchange = Exchange()
+        exchange.receive(answer[:cut])
+        exchange.receive(answer[cut:])
+        recorded = b"".join(data for _, data in exchange.finish()).decode()
+        assert recorded == f"wrong key {secrets.MASK}, not {API_KEY[:5]}"
 
 
 @given(st.integers(0, len(LONG_KEY) - 20), st.integers(20, len(LONG_KEY)), st.text('\n\x1b"\\é'))
