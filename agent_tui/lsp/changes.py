@@ -12,11 +12,14 @@ from agent_tui.system.walk import entries
 
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _MAX_OPENED = 20
-_MANIFESTS = (".toml", "config.json", "package.json", "go.mod", "compile_commands.json")
+_MANIFESTS = (
+    *(".toml", "config.json", "package.json", "compile_commands.json"),
+    *("go.mod", "go.sum", "go.work", "Cargo.lock"),
+)
 
 
-async def catch_up(client: LanguageClient) -> None:
-    """Looks before each question, since watching a whole tree can exhaust inotify."""
+async def catch_up(client: LanguageClient, but_for: Path | None = None) -> None:
+    """Looks before each question and edit, since watching a whole tree can exhaust inotify."""
     endings = (*client.server.languages, *_MANIFESTS)
     stamps = await asyncio.to_thread(_stamps, client.root, endings)
     known, client.stamps = stamps if client.stamps is None else client.stamps, stamps
@@ -24,12 +27,18 @@ async def catch_up(client: LanguageClient) -> None:
     for name, stamp in stamps.items():
         if known.get(name) != stamp:
             changes[client.root / name] = _CHANGED if name in known else _CREATED
+    if but_for and changes.pop(but_for, None):  # it stays news for the next time
+        name = str(but_for.relative_to(client.root))
+        stamps.pop(name, None)
+        if name in known:
+            stamps[name] = known[name]
     if changes:
         events = [{"uri": path.as_uri(), "type": kind} for path, kind in changes.items()]
         client.notify("workspace/didChangeWatchedFiles", {"changes": events})
     # A server takes its time over that news, but heeds an opened file at once.
     changed = [path for path in changes if path.suffix in client.server.languages]
-    await _show_from_disk(client, {*client.documents, *changed[:_MAX_OPENED]})
+    paths = {*client.documents, *changed[:_MAX_OPENED]}
+    await _show_from_disk(client, {path for path in paths if path != but_for})
 
 
 async def _show_from_disk(client: LanguageClient, paths: set[Path]) -> None:

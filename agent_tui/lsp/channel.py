@@ -11,6 +11,7 @@ from lsprotocol.converters import get_converter
 from pygls.client import JsonRPCClient
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import run_async
+from pygls.protocol import JsonRPCProtocol
 
 from agent_tui.system.server_process import MAX_MESSAGE, ServerProcess
 
@@ -23,6 +24,16 @@ class Refusal(Exception):
         self.code = code
 
 
+class _Protocol(JsonRPCProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls would drop a message with no `params` or `result`, or with a null `error`."""
+        if "jsonrpc" in data:
+            data = {"params": None, "result": None} | data
+            if data.get("error") is None:
+                data.pop("error", None)
+        return super().structure_message(data)
+
+
 class Channel:
     """Messages stay plain JSON: pygls drops a typed response with one odd field, unanswered.
 
@@ -30,7 +41,7 @@ class Channel:
     """
 
     def __init__(self, server: ServerProcess, handlers: Mapping[str, Callable[[Any], Any]]) -> None:
-        client = JsonRPCClient(converter_factory=get_converter)
+        client = JsonRPCClient(_Protocol, get_converter)
         for method, handler in handlers.items():
             client.feature(method)(_plain(handler))
         self._protocol = client.protocol

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 REQUEST_TIMEOUT = 60  # seconds, for starting too
 INDEXING_WAIT = 30  # seconds
 _MAX_OPEN = 50
+_MAX_COMPLAINT = 400
+_OUR_WORK = "agent-tui"  # marks progress with our question, which is not indexing
 _ASK_AGAIN = (-32801, -32802)  # the content changed meanwhile; the server cancelled it
 
 _CAPABILITIES = {
@@ -59,11 +61,15 @@ class LanguageClient:
         self.documents: dict[Path, Document] = {}  # the open ones, least recently used first
         self.stamps: dict[str, int] | None = None  # when each file changed, as last told
         self.still_indexing = False
+        self._product = ""  # what it calls itself, whatever its command is
+        self._complaints: dict[object, str] = {}  # about the project, by progress token
         self._log = log
         self._version = 0
         self._work: set[object] = set()  # what it says that it is busy with
         self._work_reports = 0
         self._idle = asyncio.Event()
+        self._idle.set()
+        self._asking = asyncio.Lock()  # pyright drops a search for references when another comes
         self._ready = asyncio.Event()
         self._problem = ""
         self._channel: Channel
@@ -80,7 +86,22 @@ class LanguageClient:
     @property
     def encoding(self) -> str:
         agreed = self.capabilities.get("positionEncoding")
-        return str(agreed) if agreed in ("utf-8", "utf-32") else "utf-16"
+        if agreed in ("utf-8", "utf-16", "utf-32"):
+            return str(agreed)
+        return "utf-32" if self._product == "pylsp" else "utf-16"  # it counts characters unasked
+
+    @property
+    def checks_on_save(self) -> bool:
+        """Whether most errors come later than the rest, from a compiler that a save starts."""
+        return self._product == "rust-analyzer"
+
+    @property
+    def caveats(self) -> list[str]:
+        """Why an answer may be incomplete."""
+        said = [f"{self.name} says: {each[:_MAX_COMPLAINT]}" for each in self._complaints.values()]
+        if self.still_indexing:
+            said.append(f"{self.name} is still indexing, so this may be incomplete.")
+        return said
 
     async def started(self) -> None:
         await self._ready.wait()
@@ -124,6 +145,7 @@ class LanguageClient:
 
     async def request(self, method: str, params: Json) -> Any:
         """An answer given while the server was indexing may be partial, so then it asks again."""
+        params = params | {"workDoneToken": _OUR_WORK}
         await self._await_indexing()
         reports = self._work_reports
         answer = await self._ask(method, params)
@@ -132,11 +154,14 @@ class LanguageClient:
             answer = await self._ask(method, params)
         return answer
 
+    async def idle(self) -> None:
+        await self._idle.wait()
+
     async def _await_indexing(self) -> None:
         """Work that has outlasted one wait is not waited for again."""
         if self._work and not self.still_indexing:
             try:
-                await asyncio.wait_for(self._idle.wait(), INDEXING_WAIT)
+                await asyncio.wait_for(self.idle(), INDEXING_WAIT)
             except TimeoutError:
                 self.still_indexing = True
 
@@ -144,13 +169,14 @@ class LanguageClient:
         from agent_tui.lsp.channel import Refusal
 
         try:
-            async with asyncio.timeout(REQUEST_TIMEOUT):
+            async with self._asking, asyncio.timeout(REQUEST_TIMEOUT):
                 while True:
                     try:
                         return await self._channel.request(method, params)
                     except Refusal as refusal:
                         if refusal.code not in _ASK_AGAIN:
-                            raise LspError(f"{self.name} could not answer: {refusal}") from None
+                            problem = f"{self.name} could not answer: {refusal}"
+                            raise LspError("\n".join([problem, *self.caveats])) from None
                     await asyncio.sleep(0.2)
         except TimeoutError:
             raise LspError(f"{self.name} gave no answer in {REQUEST_TIMEOUT} seconds.") from None
@@ -182,6 +208,7 @@ class LanguageClient:
         finally:
             self._problem = with_last_words(f"{self.name} {problem}", self._log)
             self._ready.set()
+            self._idle.set()
 
     async def _initialize(self) -> None:
         root = self.root.as_uri()
@@ -192,7 +219,14 @@ class LanguageClient:
             "workspaceFolders": [{"uri": root, "name": self.root.name}],
             "capabilities": _CAPABILITIES,
         }
-        self.capabilities = dict((await self._channel.request("initialize", hello))["capabilities"])
+        answer = await self._channel.request("initialize", hello)
+        self.capabilities = dict(answer["capabilities"])
+        self._product = (answer.get("serverInfo") or {}).get("name", "")
+        if "pyright" in " ".join(self.server.command):
+            # It reports no progress while it lists the files, but checks none until it is done.
+            self._working("listing", True)
+        elif self._product == "rust-analyzer":
+            self._working("status", True)
         self._channel.notify("initialized", {})
         self._channel.notify("workspace/didChangeConfiguration", {"settings": {}})
         self._ready.set()
@@ -200,14 +234,31 @@ class LanguageClient:
     def _handlers(self) -> dict[str, Any]:
         return {
             "textDocument/publishDiagnostics": self._published,
-            "$/progress": lambda p: self._working(p["token"], p["value"].get("kind") != "end"),
-            "experimental/serverStatus": lambda p: self._working("status", not p["quiescent"]),
+            "$/progress": self._progressed,
+            "experimental/serverStatus": self._status_changed,
             "workspace/configuration": lambda p: [{} for _ in p["items"]],
             "window/workDoneProgress/create": lambda p: None,
             "window/showMessageRequest": lambda p: None,
             "client/registerCapability": lambda p: None,
             "client/unregisterCapability": lambda p: None,
         }
+
+    def _progressed(self, params: Json) -> None:
+        token, value = params["token"], params["value"]
+        if value.get("kind") == "end":
+            self._complaints.pop(token, None)
+            self._working(token, False)
+        elif value.get("title") == "Error loading workspace" or token in self._complaints:
+            # gopls keeps this on show as progress, until the project is mended.
+            self._complaints[token] = value.get("message", "")
+        elif token != _OUR_WORK:
+            self._working(token, True)
+
+    def _status_changed(self, params: Json) -> None:
+        self._complaints.pop("status", None)
+        if params.get("health") != "ok" and params.get("message"):
+            self._complaints["status"] = params["message"].strip()
+        self._working("status", not params["quiescent"])
 
     def _working(self, token: object, going_on: bool) -> None:
         if going_on:
@@ -221,6 +272,7 @@ class LanguageClient:
             self._idle.set()
 
     def _published(self, params: Json) -> None:
+        self._working("listing", False)
         document = self.documents.get(path_of(params["uri"]) or Path())
         if document and params.get("version") in (None, document.version):
             document.diagnostics, document.ignored = list(params["diagnostics"]), False

@@ -3,15 +3,18 @@
 import asyncio
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_tui.lsp.changes import catch_up
 from agent_tui.lsp.client import Document, LanguageClient
 from agent_tui.lsp.documents import Source
 
 WAIT = 3  # seconds for each version of a file
 _SHORT_WAIT = 1  # after a silence: some servers say nothing while a file stays clean
 _QUIET = 0.1  # some publish syntax errors first, and type errors just after
+_CHECK_STARTS = 0.4  # at most this long after a save
 _ERROR = 1
 
 
@@ -31,6 +34,7 @@ async def caused_by_edit(
     client: LanguageClient, path: Path, before: Source, after: Source
 ) -> list[Problem]:
     """Empty also where the server does not tell in time."""
+    await catch_up(client, but_for=path)  # or what a command just wrote would seem undefined
     old: list[Problem] | None = []
     patience: float = WAIT
     if before.text:
@@ -44,7 +48,14 @@ async def caused_by_edit(
     client.notify("textDocument/didSave", {"textDocument": {"uri": path.as_uri()}})
     if old is None:
         document.ignored = True
-    if old is None or not await _published(document, patience):
+        return []
+    if client.checks_on_save:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WAIT):
+                await asyncio.sleep(_CHECK_STARTS)
+                await client.idle()
+        patience = _QUIET
+    if not await _published(document, patience):
         return []
     return added(old, _errors(document, client.encoding) or [])
 

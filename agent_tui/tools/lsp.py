@@ -170,7 +170,7 @@ async def _hover(client: LanguageClient, at: Json, workspace: Workspace) -> Resu
             raise ToolError("This symbol is defined in a file that a Read rule denies.")
     text = await queries.hover(client, at)
     if not text:
-        return Result("Nothing is known at this position.", "nothing")
+        return Result("\n".join(["Nothing is known at this position.", *client.caveats]), "nothing")
     return Result(text, client.name, (Markdown(text),))
 
 
@@ -193,8 +193,7 @@ async def _listing(found: list[Place], client: LanguageClient, workspace: Worksp
         notes.append(f"{len(places) - len(shown)} more are left out.")
     if len(found) > len(places):
         notes.append("Some results are in files that a Read rule denies, and are left out.")
-    if client.still_indexing:
-        notes.append(f"{client.name} is still indexing, so this may be incomplete.")
+    notes += client.caveats
     lines = ["  ".join(filter(None, row)) for row in rows] or ["Nothing found."]
     views: tuple[View, ...] = (_table(rows), *map(Text, notes)) if rows else ()
     summary = counted(len(places), "result")

@@ -5,20 +5,31 @@ from pathlib import Path
 
 import pytest
 
+from agent_tui.events.durable import CallFinished
 from agent_tui.events.live import ApprovalAsked
 from agent_tui.events.values import Table
 from agent_tui.lsp import diagnostics
 from agent_tui.lsp.documents import Source
+from tests.support.script import Reply, ToolCall
 
 TOY = Path(__file__).with_name("toy_server.py")
 CODE = "😀 helper: leaf\nmain: 😀 helper helper\nbad one\n"
 
 
+def like(product):
+    return pytest.mark.parametrize("product", [product])
+
+
 @pytest.fixture
-async def session(start, project):
+def product():
+    return "toy"
+
+
+@pytest.fixture
+async def session(start, project, product):
     (project / "a b#é.toy").write_text(CODE)
     servers = {
-        "toy": {"command": [sys.executable, "-S", str(TOY)], "languages": {".toy": "toy"}},
+        "toy": {"command": [sys.executable, "-S", str(TOY), product], "languages": {".toy": "toy"}},
         "gone": {"command": ["no-such-server"], "languages": {".gone": "gone"}},
     }
     return await start(settings=json.dumps({"language_servers": servers}), mode="acceptEdits")
@@ -28,7 +39,8 @@ async def ask(session, operation, path="a b#é.toy", answers=(), **where):
     return await session.use("LSP", operation=operation, filePath=path, answers=answers, **where)
 
 
-async def test_call_hierarchy_and_implementations_in_utf_16(session):
+@pytest.mark.parametrize("product", ["toy", "pylsp"])  # in UTF-16, and in characters
+async def test_call_hierarchy_and_implementations(session):
     async def rows(operation):
         [table] = (await ask(session, operation, line=1, character=3)).views
         return [row[:2] for row in table.rows]
@@ -57,6 +69,45 @@ async def test_only_new_errors_are_added_and_only_while_a_server_runs(session, m
     await ask(session, "workspaceSymbol")
     assert await edit("main", "\nmeh\nmain") == []
     assert await edit("leaf", "bad leaf") == ["a b#é.toy:1:11 it is bad"]
+
+
+async def edited(session, old, new, path="a b#é.toy"):
+    await session.use("Read", file_path=path)
+    return (await session.use("Edit", file_path=path, old_string=old, new_string=new)).content
+
+
+async def test_what_a_command_just_wrote_is_not_reported_as_missing(session, project):
+    await ask(session, "workspaceSymbol")
+    (project / "made.toy").touch()
+    assert "New errors" not in await edited(session, "leaf", "made")
+    assert "a b#é.toy:1:1  event 2" in (await ask(session, "workspaceSymbol")).content
+
+
+@like("rust-analyzer")
+async def test_errors_from_a_check_on_saving_are_waited_for(session, project, monkeypatch):
+    monkeypatch.setattr(diagnostics, "WAIT", 30)
+    await ask(session, "workspaceSymbol")
+    (project / "x.toy").write_text("slow")
+    assert (await edited(session, "slow", "late", "x.toy")).endswith("x.toy:1:1 it is bad")
+
+
+@like("pyright")
+async def test_searches_wait_for_the_files_to_be_listed_and_for_each_other(session):
+    where = {"operation": "findReferences", "filePath": "a b#é.toy", "line": 1, "query": "leaf"}
+    both = Reply(tools=(ToolCall("LSP", where), ToolCall("LSP", where | {"character": 11})))
+    await session.say("look", both, Reply(text="Done."))
+    assert [done.content[:14] for done in session.of(CallFinished)] == ["a b#é.toy:1:11"] * 2
+
+
+@pytest.mark.parametrize(
+    ("product", "complaint"), [("gopls", "go.mod:3: nonsense"), ("rust-analyzer", "No Cargo.toml")]
+)
+async def test_a_project_that_does_not_load_is_explained(session, complaint):
+    assert (await ask(session, "workspaceSymbol")).content.endswith(f" says: {complaint}")
+
+
+async def test_messages_without_params_or_a_result_are_understood(session):
+    assert (await ask(session, "workspaceSymbol", query="terse")).content == "Nothing found."
 
 
 async def test_files_that_changed_on_disk_are_announced(session, project):
