@@ -48,6 +48,9 @@ class Connection:
         self._stale = asyncio.Event()
         self._challenge: Any = None
         self._http_status = 0
+        self._session_refused = False
+        self._greeted = False  # it has got through a handshake
+        self._legacy = False  # it must not be asked for its protocol versions
         self._closed = False
         self._life = asyncio.create_task(self._live(None))
 
@@ -57,7 +60,7 @@ class Connection:
 
     async def reconnect(self) -> None:
         if self.settled.is_set() and not self._closed:
-            self.status, self.error = "pending", ""
+            self.status, self.error, self._http_status = "pending", "", 0
             self.settled.clear()
             self._life = asyncio.create_task(self._live(self._life))
         await self.settled.wait()
@@ -90,7 +93,7 @@ class Connection:
         except Exception as error:
             if self._needs_sign_in(error):
                 self._settle("needs-auth", self._sign_in_advice)
-            elif self._http_status == 400:  # what many servers say of a session that they lost
+            elif self._session_refused and self.status == "connected":
                 self._settle("failed", f"{describe(error)}{self._http_note}; a new call reconnects")
             problem = self.error or describe(error) + self._http_note
         raise ServerError(f"MCP server {self.name}: {problem}")
@@ -132,9 +135,12 @@ class Connection:
         try:
             if previous:
                 await _end(previous)
-            async with AsyncExitStack() as stack:
-                transport = await self._transport(stack, settings)
-                await self._serve(transport, settings)
+            try:
+                await self._serve(settings, self._legacy)
+            except Exception as error:
+                if self._greeted or not await _hung_up(error):
+                    raise
+                await self._serve(settings, legacy=True)  # older servers die of the first question
         except Exception as error:
             if self._life is asyncio.current_task():
                 await self._fail(error, settings)
@@ -146,7 +152,7 @@ class Connection:
             await preload("agent_tui.mcp.http")
             from agent_tui.mcp import http
 
-            return http.transport(server, lambda status: setattr(self, "_http_status", status))
+            return http.transport(server, self._note_response)
         env = {**settings.env, "CLAUDE_PROJECT_DIR": str(settings.project), **server.env}
         child = await stack.enter_async_context(
             serving((server.command, *server.args), cwd=settings.cwd, env=env, log=self.log)
@@ -156,15 +162,26 @@ class Connection:
 
         return stdio.transport(child)
 
-    async def _serve(self, transport: Any, settings: Settings) -> None:
+    def _note_response(self, response: Any) -> None:
+        self._http_status = response.status_code
+        # Many servers say 400 of a session that they lost. With no session, it is a plain error.
+        in_session = "mcp-session-id" in response.request.headers
+        self._session_refused = in_session and response.status_code == 400
+
+    async def _serve(self, settings: Settings, legacy: bool) -> None:
+        async with AsyncExitStack() as stack:
+            await self._converse(await self._transport(stack, settings), settings, legacy)
+
+    async def _converse(self, transport: Any, settings: Settings, legacy: bool) -> None:
         from agent_tui.mcp.session import Session
 
-        session = Session(transport, settings.cwd, self._stale.set)
+        session = Session(transport, settings.cwd, self._stale.set, legacy)
         async with (
             asyncio.timeout(settings.mcp_timeout) as deadline,
             session.opened(),
             asyncio.TaskGroup() as tasks,
         ):
+            self._greeted, self._legacy = True, legacy
             tasks.create_task(session.watch_tools())
             self.instructions = session.instructions
             while True:
@@ -218,6 +235,13 @@ class Connection:
     @property
     def _http_note(self) -> str:
         return f" (HTTP {self._http_status})" if self._http_status >= 400 else ""
+
+
+async def _hung_up(error: Exception) -> bool:
+    await preload("agent_tui.mcp.session")
+    from agent_tui.mcp.session import Disconnected, root_cause
+
+    return isinstance(root_cause(error), Disconnected)
 
 
 async def _end(task: "asyncio.Task[None]") -> None:

@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+import anyio
 import httpx2
 from mcp.client.oauth import FileOAuthStore, OAuthApp, UserAuth, authorize_in_browser
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from agent_tui.mcp.session import Disconnected
 from agent_tui.settings.folders import data_folder
 from agent_tui.settings.values import McpServer
 from agent_tui.system.files import private_folder
@@ -21,32 +23,28 @@ _TIMEOUT = httpx2.Timeout(30, read=None)  # connecting and calling have deadline
 
 @asynccontextmanager
 async def transport(
-    server: McpServer, on_status: Callable[[int], None]
+    server: McpServer, on_response: Callable[[httpx2.Response], None]
 ) -> AsyncIterator[tuple[Any, Any]]:
-    """`on_status` hears each POST's status, which the `mcp` package leaves out of its errors."""
+    """`on_response` sees each POST's, since the `mcp` package leaves the status out of errors."""
 
     async def note(response: httpx2.Response) -> None:
         if not response.headers.get("content-type", "").lower().startswith("text/event-stream"):
             limit_body(response, MAX_MESSAGE)
         if response.request.method == "POST":
-            on_status(response.status_code)
+            on_response(response)
 
     # OAuth would remove an Authorization header that the user configured.
     has_own = any(name.lower() == "authorization" for name in server.headers)
-    auth = None if has_own else _auth(server.url)
+    auth = None if has_own or httpx2.URL(server.url).userinfo else _auth(server.url)
     client = await asyncio.to_thread(  # it loads the trusted certificates
-        httpx2.AsyncClient,
+        _SseClient if server.type == "sse" else httpx2.AsyncClient,
         headers=server.headers,
         auth=auth,
         timeout=_TIMEOUT,
         event_hooks={"response": [note]},
     )
-    if server.type == "sse":
-        async with sse_client(
-            server.url,
-            httpx_client_factory=lambda headers=None, timeout=None, auth=None: client,
-            max_sse_event_size=MAX_MESSAGE,
-        ) as streams:
+    if isinstance(client, _SseClient):
+        async with client.transport(server.url) as streams:
             yield streams
     else:
         async with (
@@ -56,6 +54,52 @@ async def transport(
             ) as streams,
         ):
             yield streams
+
+
+class _SseClient(httpx2.AsyncClient):
+    """The `mcp` package only logs a failed POST or the stream's end, and is mute from then on."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._failures: asyncio.Queue[Exception] = asyncio.Queue()
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            response = await super().send(request, **options)
+        except httpx2.RequestError as error:
+            self._failures.put_nowait(error)
+            raise
+        if not response.is_success and not response.is_redirect:
+            self._failures.put_nowait(Disconnected("it refused a message"))
+        return response
+
+    @asynccontextmanager
+    async def transport(self, url: str) -> AsyncIterator[tuple[Any, Any]]:
+        """Raises the first failure, in a group."""
+        received, incoming = anyio.create_memory_object_stream[Any]()
+
+        async def relay(events: Any) -> None:
+            async for event in events:
+                with suppress(anyio.BrokenResourceError):
+                    await received.send(event)
+            raise Disconnected("its stream of events ended")
+
+        async def fail() -> None:
+            raise await self._failures.get()
+
+        with received, incoming:
+            async with (
+                sse_client(
+                    url,
+                    httpx_client_factory=lambda headers=None, timeout=None, auth=None: self,
+                    max_sse_event_size=MAX_MESSAGE,
+                ) as (events, outgoing),
+                anyio.create_task_group() as watchers,
+            ):
+                watchers.start_soon(relay, events)
+                watchers.start_soon(fail)
+                yield incoming, outgoing
+                watchers.cancel_scope.cancel()
 
 
 async def sign_in(url: str, challenge: Any, open_url: Callable[[str], Awaitable[object]]) -> None:

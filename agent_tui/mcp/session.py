@@ -1,19 +1,23 @@
 """What we say to a connected server, in plain JSON."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from agent_tui import __version__
 from agent_tui.events.values import Json
 
+FIRST_PAUSE = 1.0  # seconds before a lost subscription is renewed; it doubles
+_LONGEST_PAUSE = 60
 _MAX_PAGES = 100
 _MAX_INSTRUCTIONS = 4_000
 
@@ -22,18 +26,24 @@ for _name in ("mcp", "client"):
     logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
+class Disconnected(Exception):
+    """The message says what the server did."""
+
+
 class Session:
     def __init__(
         self,
         transport: AbstractAsyncContextManager[Any],
         root: Path,
         on_tools_changed: Callable[[], None],
+        legacy: bool,
     ) -> None:
         self._root = root
         self._on_tools_changed = on_tools_changed
         self._listed: list[Any] = []
         self._client = Client(
             transport,
+            mode="legacy" if legacy else "auto",
             client_info=types.Implementation(name="agent-tui", version=__version__),
             list_roots_callback=self._roots,
             message_handler=self._notified,
@@ -74,11 +84,20 @@ class Session:
     async def watch_tools(self) -> None:
         """From protocol 2026-07-28 on, a server announces changes only to a subscriber."""
         tools = self._client.server_capabilities.tools
-        if tools and tools.list_changed:
-            with suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
+        pause, interrupted = FIRST_PAUSE, False
+        while tools and tools.list_changed:
+            try:
                 async with self._client.listen(tools_list_changed=True) as changes:
+                    if interrupted:  # nothing is replayed
+                        self._on_tools_changed()
                     async for _ in changes:
                         self._on_tools_changed()
+                return
+            except (SubscriptionLost, ConnectionClosedError):  # proxies cut idle streams
+                await asyncio.sleep(pause)
+                pause, interrupted = min(2 * pause, _LONGEST_PAUSE), True
+            except (ListenNotSupportedError, MCPError):
+                return
 
     async def _take_listing(self, message: Any, call_next: Any) -> Any:
         """Keep a page as sent. The package would reject all of it for one malformed tool."""

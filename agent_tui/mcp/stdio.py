@@ -10,12 +10,9 @@ import anyio
 from mcp.shared.message import SessionMessage
 from mcp.types import PARSE_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
 
+from agent_tui.mcp.session import Disconnected
 from agent_tui.system.server_process import MAX_MESSAGE, ServerProcess
 from agent_tui.system.text import well_formed
-
-
-class Disconnected(Exception):
-    """The message says what the server did."""
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """A stdio server that starts at once and breaks the rules on request.
 
 Its argument is JSON: `pages` of tools, and a `gate`, a FIFO to read before it answers at all.
+A `fragile` one dies of a method that it does not know.
 A call's arguments say what it does: answer with `result`, write a `raw` line, `exit` or `hang`.
 """
 
@@ -55,5 +56,7 @@ for line in sys.stdin:
             send(id=id, result={"tools": pages[page], **more})
         case {"method": "tools/call", "id": id, "params": params}:
             call(id, params["name"], params.get("arguments", {}))
+        case {"method": method, "id": _} if "fragile" in options:
+            sys.exit(f"what is {method}?")
         case {"method": _, "id": id}:
             send(id=id, error={"code": -32601, "message": "Method not found"})

@@ -11,12 +11,13 @@ import sys
 import time
 
 import uvicorn
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.auth import provider as oauth
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.shared.auth import OAuthToken
+from starlette.requests import Request
 from starlette.responses import Response
 
 
@@ -40,6 +41,10 @@ def make_server(**options):
     def refuse() -> str:
         raise ToolError("no such ticket")
 
+    @server.tool()
+    def demand() -> str:
+        raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, "it takes a form")
+
     @server.tool(structured_output=False)
     def flood(size: int) -> str:
         return "x" * size
@@ -58,8 +63,8 @@ def make_server(**options):
         await asyncio.Event().wait()
 
     @server.tool()
-    async def grow(context: Context) -> str:
-        server.add_tool(lambda: "new", name="sprout")
+    async def grow(name: str, context: Context) -> str:
+        server.add_tool(lambda: "new", name=name)
         await context.notify_tools_changed()
         return "grown"
 
@@ -67,10 +72,10 @@ def make_server(**options):
 
 
 class Authority:
-    """An authorization server whose user agrees at once."""
+    """An authorization server whose user agrees at once. A refresh token works only once."""
 
     def __init__(self):
-        self.clients, self.codes, self.tokens = {}, {}, {}
+        self.clients, self.codes, self.tokens, self.renewals = {}, {}, {}, {}
 
     async def get_client(self, client_id):
         return self.clients.get(client_id)
@@ -93,9 +98,20 @@ class Authority:
         return self.codes.get(authorization_code)
 
     async def exchange_authorization_code(self, client, authorization_code):
-        token = f"granted-{secrets.token_hex()}"
-        self.tokens[token] = oauth.AccessToken(token=token, client_id=client.client_id, scopes=[])
-        return OAuthToken(access_token=token)
+        return self.issue(client, "granted")
+
+    async def load_refresh_token(self, client, refresh_token):
+        return self.renewals.pop(refresh_token, None)
+
+    async def exchange_refresh_token(self, client, refresh_token, scopes):
+        return self.issue(client, "refreshed")
+
+    def issue(self, client, how):
+        token, renewal = f"{how}-{secrets.token_hex()}", secrets.token_hex()
+        owner = {"client_id": client.client_id, "scopes": []}
+        self.tokens[token] = oauth.AccessToken(token=token, **owner)
+        self.renewals[renewal] = oauth.RefreshToken(token=renewal, **owner)
+        return OAuthToken(access_token=token, refresh_token=renewal, expires_in=3600)
 
     async def load_access_token(self, token):
         return self.tokens.get(token)
@@ -109,6 +125,35 @@ def behind_key(app):
     return guarded
 
 
+def unreliable(app, authority):
+    """`GET /trouble?what` makes something go wrong."""
+    running, failing = set(), set()
+
+    async def troubled(scope, receive, send):
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        if scope["path"] in failing:
+            failing.remove(scope["path"])
+            return await Response(status_code=503)(scope, receive, send)
+        if scope["path"] != "/trouble":
+            running.add(task := asyncio.current_task())
+            task.add_done_callback(running.discard)
+            return await app(scope, receive, send)
+        match Request(scope).url.query:
+            case "cut":
+                for task in running:
+                    task.cancel()
+            case "forget=tokens":
+                authority.tokens.clear()
+            case "forget=renewals":
+                authority.renewals.clear()
+            case query:
+                failing.add(query.removeprefix("fail="))
+        return await Response()(scope, receive, send)
+
+    return troubled
+
+
 async def serve_http():
     kinds = "http", "json", "sse", "oauth"
     sockets = {name: socket.create_server(("127.0.0.1", 0)) for name in kinds}
@@ -120,12 +165,14 @@ async def serve_http():
         validate_token_resource=False,
         client_registration_options=ClientRegistrationOptions(enabled=True),
     )
+    authority = Authority()
     apps = {
         "http": behind_key(make_server().streamable_http_app()),
         "json": make_server().streamable_http_app(json_response=True),
         "sse": behind_key(make_server().sse_app()),
-        "oauth": make_server(auth=auth, auth_server_provider=Authority()).streamable_http_app(),
+        "oauth": make_server(auth=auth, auth_server_provider=authority).streamable_http_app(),
     }
+    apps = {name: unreliable(app, authority) for name, app in apps.items()}
     print(json.dumps(urls), flush=True)
     await asyncio.gather(
         *(

@@ -89,6 +89,12 @@ async def test_servers_that_cannot_connect_say_why_and_spare_the_others(connect)
     assert "away: it cannot be reached" in notices(session)
 
 
+async def test_an_old_server_that_dies_when_asked_for_its_versions_is_not_asked_again(connect):
+    session = await connect(old=odd(fragile=True))
+    assert (await session.use("mcp__old__echo")).state == "ok"
+    assert notices(session) == ""
+
+
 async def test_stderr_goes_to_a_log_even_when_ours_has_no_descriptor(connect, monkeypatch):
     monkeypatch.setattr(sys, "stderr", io.StringIO())
     session = await connect(odd=odd())

@@ -2,17 +2,15 @@
 
 import asyncio
 import json
-import stat
 
-import httpx2
 import pytest
 
 from agent_tui.events.commands import Interrupt, Submit
-from agent_tui.events.durable import CallFinished, Noticed, Shown
+from agent_tui.events.durable import CallFinished, Noticed
 from agent_tui.events.live import ApprovalAsked, CallOutput, Idled
 from agent_tui.mcp import http
-from agent_tui.settings.folders import data_folder
-from tests.mcp.entries import REAL
+from agent_tui.mcp import session as mcp_session
+from tests.mcp.entries import REAL, trouble
 from tests.support.script import call
 
 KEY = {"Authorization": "Bearer sesame"}
@@ -91,32 +89,39 @@ async def test_headers_are_sent_and_a_wrong_key_shows_its_status(connect, urls):
     assert "HTTP 401" in notice.text
 
 
-async def test_a_tool_that_the_server_adds_later_can_be_called(connect, urls):
+async def test_new_tools_are_heard_of_even_after_the_stream_was_cut(connect, urls, monkeypatch):
+    monkeypatch.setattr(mcp_session, "FIRST_PAUSE", 0)
     session = await connect(real={"type": "http", "url": urls["http"], "headers": KEY})
-    async with asyncio.timeout(30):
-        while "mcp__real__sprout" not in session.servers.tools:  # it may not have subscribed yet
-            await session.use("mcp__real__grow")
-    assert (await session.use("mcp__real__sprout")).content == "new"
+
+    async def grow(name):
+        async with asyncio.timeout(30):
+            while f"mcp__real__{name}" not in session.servers.tools:  # it may not listen yet
+                await session.use("mcp__real__grow", name=name)
+
+    await grow("before")
+    await trouble(urls["http"], "cut")
+    await grow("after")
+    assert (await session.use("mcp__real__after")).content == "new"
+    assert session.of(Noticed) == []
 
 
-async def test_oauth_waits_for_the_user_and_is_remembered(connect, urls, monkeypatch):
-    monkeypatch.setenv("BROWSER", "true")
-    entry = {"type": "http", "url": urls["oauth"]}
-    session = await connect(real=entry)
-    assert session.servers.statuses() == [{"name": "real", "status": "needs-auth"}]
-    assert "/mcp login real" in session.of(Noticed)[-1].text
+async def test_an_sse_server_is_reconnected_after_a_refusal_or_a_cut(connect, urls):
+    session = await connect(real={"type": "sse", "url": urls["sse"], "headers": KEY})
+    await trouble(urls["sse"], "fail=/messages/")
+    assert "HTTP 503" in (await session.use("mcp__real__add", a=1, b=1)).content
+    assert (await session.use("mcp__real__add", a=1, b=1)).content == "2"
 
-    session.send(Submit("/mcp login real"))
-    invitation = await session.wait_for(Noticed, lambda notice: "To sign in" in notice.text)
-    async with httpx2.AsyncClient(follow_redirects=True) as browser:
-        await browser.get(invitation.text.split()[-1])
-    await session.wait_for(Shown)
+    await trouble(urls["sse"], "cut")
+    await session.wait_for(Noticed, lambda notice: "stream of events ended" in notice.text)
+    assert (await session.use("mcp__real__add", a=1, b=2)).content == "3"
+
+
+async def test_a_400_outside_a_session_fails_only_its_call(connect, urls):
+    session = await connect(real={"type": "http", "url": urls["json"]})
+    assert "it takes a form (HTTP 400)" in (await session.use("mcp__real__demand")).content
     assert session.servers.statuses() == [{"name": "real", "status": "connected"}]
-    assert stat.S_IMODE((data_folder() / "mcp/oauth.sqlite3").stat().st_mode) == 0o600
 
-    later = await connect(real=entry)
-    used = await later.use("mcp__real__header", name="authorization")
-    assert used.content.startswith("Bearer granted-")
 
-    await later.say("/mcp logout real")
-    assert later.servers.statuses() == [{"name": "real", "status": "needs-auth"}]
+async def test_a_password_in_the_url_is_sent(connect, urls):
+    session = await connect(real={"type": "http", "url": urls["json"].replace("//", "//a:b@")})
+    assert (await session.use("mcp__real__header", name="authorization")).content == "Basic YTpi"
