@@ -10,9 +10,17 @@ from agent_tui.checkpoints.plan import Plan, Step, carry_out, histories, plan
 from agent_tui.checkpoints.versions import look
 from agent_tui.checkpoints.views import Differences
 from agent_tui.events.commands import Rewind
-from agent_tui.events.durable import Noticed, Prompted
+from agent_tui.events.durable import (
+    CallFinished,
+    CallJudged,
+    CallStarted,
+    Durable,
+    Noticed,
+    Prompted,
+)
 from agent_tui.events.live import ChoiceAsked, Returned
 from agent_tui.events.values import Choice, Table, Text, View
+from agent_tui.session.log import branch_to
 from agent_tui.system.text import counted, well_formed
 from agent_tui.tools.workspace import Workspace
 
@@ -21,6 +29,7 @@ if TYPE_CHECKING:
 
 _NAMED = 20
 _NO = Choice("n", "no")
+_CALL_EVENTS = CallStarted | CallJudged | CallFinished
 
 
 async def rewind(agent: "Agent", command: Rewind) -> None:
@@ -54,7 +63,7 @@ async def travel(agent: "Agent", to: Rewind, question: str, *, redo: bool = Fals
 
     if to.conversation:
         prompt = event if isinstance(event, Prompted) and not event.agent and not redo else None
-        agent.go_back(prompt.parent if prompt else event.seq)
+        agent.go_back(_before(prompt, log.events) if prompt else event.seq)
         if prompt:
             workspace.emit(Returned(prompt.typed or prompt.text))
     if not to.code:
@@ -64,6 +73,17 @@ async def travel(agent: "Agent", to: Rewind, question: str, *, redo: bool = Fals
     elif not to.conversation:
         _tell(workspace, "The user put back an earlier state of", restored)
     workspace.emit(_outcome(to, restored, planned, workspace, redo=redo))
+
+
+def _before(prompt: Prompted, events: list[Durable]) -> int:
+    """The last event before a message, and before the reads of the files that it attached."""
+    before = prompt.parent
+    for event in reversed(branch_to(events, before)):
+        if not (isinstance(event, _CALL_EVENTS) and event.call.startswith("user_")):
+            break
+        if isinstance(event, CallStarted) and event.tool == "Read":
+            before = event.parent
+    return before
 
 
 def _tell(workspace: Workspace, news: str, paths: list[Path]) -> None:

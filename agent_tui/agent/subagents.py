@@ -131,6 +131,7 @@ class Subagents:
             narrowest(parent.mode, *wanted),
             id,
             kind.name,
+            f"{kind.name} ({args.description})",
             read_only=kind.read_only or "plan" in wanted,
             hooked=kind.hooked,
         )

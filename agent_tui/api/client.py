@@ -14,7 +14,7 @@ from agent_tui.api.exchange import Chunk, Exchange, Recorder, storable
 from agent_tui.api.models import Model, overlay, resolve
 from agent_tui.api.reply import Reply, billed_usage, to_reply
 from agent_tui.api.stream import Assembler, Decoder
-from agent_tui.events.durable import Event, RequestEnded, RequestStarted
+from agent_tui.events.durable import INTERRUPTED, Event, RequestEnded, RequestStarted
 from agent_tui.events.live import Heard, Retrying, Streamed
 from agent_tui.events.values import Json, Span
 from agent_tui.settings.values import ModelSpec, Settings
@@ -175,7 +175,7 @@ class Client:
                     recorder.emit(Streamed(number, index, kind, "".join(pieces), agent=agent))
             return assembler.stopped
 
-        failure = "Interrupted."
+        failure = INTERRUPTED
         try:
             await connection.stream(b"".join(parts), exchange, on_chunk)
             reply = to_reply(assembler, number, recorder.call_ids)

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from agent_tui.events.values import Effort, Json, Mode, Span, Task, Usage, Verdict, View
 
+INTERRUPTED = "Interrupted."  # as the error of a request that was given up
+
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     agent: str = ""  # a subagent's id; empty in the main conversation

@@ -109,7 +109,7 @@ class Question(Event, frozen=True, kw_only=True):
     """Waits for an `Answer` with its id. `Settled` follows, answered or withdrawn."""
 
     id: int = 0
-    asker: str = ""  # a subagent's name
+    asker: str = ""  # a subagent's type and task
 
 
 class ApprovalAsked(Question, frozen=True):

@@ -22,10 +22,14 @@ def describe_tasks(workspace: Workspace) -> str:
 
 
 def _line(task: Task, tasks: dict[str, Task]) -> str:
+    return f"{task.id}. [{task.status}] {headline(task, tasks)}"
+
+
+def headline(task: Task, tasks: dict[str, Task]) -> str:
     waits = [id for id in task.blocked_by if id in tasks and tasks[id].status != "completed"]
     owner = f" (owner: {task.owner})" if task.owner else ""
     blocked = f" (blocked by {', '.join(waits)})" if waits else ""
-    return f"{task.id}. [{task.status}] {task.subject}{owner}{blocked}"
+    return f"{task.subject}{owner}{blocked}"
 
 
 def _save(workspace: Workspace, tasks: dict[str, Task]) -> None:

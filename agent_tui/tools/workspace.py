@@ -70,6 +70,7 @@ class Workspace(_Services):
     mode: Mode
     agent: str = ""
     agent_type: str = ""
+    title: str = ""  # tells it from other subagents of its type
     read_only: bool = False
     hooked: bool = True  # a hook's own agent fires no hooks
     result_limit: int = 60_000  # characters in one result; fewer in a small window
@@ -95,7 +96,7 @@ class Workspace(_Services):
     async def ask(self, question: Question) -> Answer | None:
         if self.host.ask is None:
             return None
-        return await self.host.ask(replace(question, agent=self.agent, asker=self.agent_type))
+        return await self.host.ask(replace(question, agent=self.agent, asker=self.title))
 
     async def fire(
         self, event: str, fields: Json, *, match: str = "", access: Access | None = None

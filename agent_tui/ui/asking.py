@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def headline(question: Question) -> str:
-    asker = f"{question.asker}: " if question.asker else ""
+    asker = f"{question.asker[:200]}: " if question.asker else ""
     if isinstance(question, ApprovalAsked):
         return one_line(f"{asker}{question.tool} needs approval: {question.target[:200]}")
     title = question.title if isinstance(question, ChoiceAsked) else "The model has a question"

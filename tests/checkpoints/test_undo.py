@@ -1,7 +1,9 @@
 import asyncio
 import json
 import os
+import shlex
 import subprocess
+import sys
 import threading
 import time
 
@@ -85,6 +87,15 @@ async def test_undo_leaves_git_as_it_is(session, tree, project):
     await session.say("/undo", answers="y")
     assert tree.state() == {"a": "unstaged\n"}
     assert {p: p.read_bytes() for p in project.glob(".git/**/*") if p.is_file()} == before
+
+
+async def test_undo_takes_back_the_reads_of_a_prompts_attachments(session, project):
+    for name in "ab":
+        (project / name).write_text(name)
+    await session.say("!echo kept")
+    await session.say("compare @a and @b", DONE)
+    await session.say("/undo", answers="y")
+    assert [e.content for e in session.log.branch if isinstance(e, CallFinished)] == ["kept"]
 
 
 async def test_undo_and_redo_go_turn_by_turn_and_across_a_resume(start, session, tree):
@@ -344,7 +355,9 @@ async def test_rewind_restores_the_code_or_the_conversation_on_any_branch(sessio
 
 
 async def test_a_rewind_between_two_commands_says_that_they_cannot_be_separated(session, tree):
-    until_the_clock_moves = "until [ ~/now -nt a ]; do touch ~/now; done"
+    wait = "import os\nfrom agent_tui.checkpoints.blame import file_time\n"
+    wait += "while file_time() <= os.stat('a').st_ctime_ns: pass"
+    until_the_clock_moves = shlex.join([sys.executable, "-B", "-c", wait])
     await session.say("go", bash(f"touch a; {until_the_clock_moves}"), bash("touch b"), DONE)
     await session.do(Rewind(session.of(CallFinished)[0].seq, True, True), answers="y")
     assert tree.state() == {"a": ""}

@@ -96,7 +96,7 @@ async def test_a_subagent_follows_its_parent_into_plan_mode(start, api, project)
     question = await session.wait_for(ApprovalAsked)
     session.send(SetMode("plan"))
     await session.do(Answer(question.id, "n"))
-    assert question.asker == "general-purpose" and not (project / "b").exists()
+    assert question.asker == "general-purpose (a task)" and not (project / "b").exists()
 
 
 async def test_the_parent_can_narrow_tools_and_rounds(start, api):

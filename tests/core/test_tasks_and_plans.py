@@ -24,7 +24,10 @@ async def test_tasks_are_kept_and_survive_a_resume(start):
     assert (await resumed.use("TaskList")).content == listing
     assert (await resumed.use("TaskGet", taskId="2")).content.endswith("Test it")
     await resumed.say("/tasks")
-    assert resumed.of(Shown)[0].views[0].text == listing
+    assert resumed.of(Shown)[0].views[0].rows == (
+        ("1", "in progress", "Build"),
+        ("2", "pending", "Test (blocked by 1)"),
+    )
 
 
 async def test_a_hook_can_keep_a_task_open(start):

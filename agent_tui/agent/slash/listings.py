@@ -10,7 +10,7 @@ from agent_tui.context.skills import find_skills
 from agent_tui.events.values import Table, Text, View
 from agent_tui.session.ledger import Tally
 from agent_tui.settings.folders import abbreviate
-from agent_tui.tools.tasks import describe_tasks
+from agent_tui.tools.tasks import current_tasks, headline
 
 if TYPE_CHECKING:
     from agent_tui.agent.agent import Agent
@@ -87,4 +87,8 @@ async def status(agent: "Agent", args: str) -> Sequence[View]:
 
 
 async def tasks(agent: "Agent", args: str) -> Sequence[View]:
-    return [Text(describe_tasks(agent.workspace) or "There are no tasks.")]
+    listed = current_tasks(agent.workspace)
+    rows = (
+        (task.id, task.status.replace("_", " "), headline(task, listed)) for task in listed.values()
+    )
+    return _table(("Task", "State", ""), rows, "There are no tasks.")

@@ -12,9 +12,11 @@ from textual.screen import ModalScreen
 
 from agent_tui.events.commands import Answer
 from agent_tui.events.live import Question
+from agent_tui.system.controls import reveal
 from agent_tui.system.text import counted
 from agent_tui.ui.draw.pane import ViewPane
 from agent_tui.ui.draw.parts import Hint, Part, joined
+from agent_tui.ui.draw.text import elide
 from agent_tui.ui.outline.captions import Caption
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Content
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from agent_tui.ui.main import MainScreen
 
 _ROOMY = 24  # rows; a lower screen cannot spare blank ones
+_LONGEST_ASKER = 44
 _KEY_REPEAT = 0.08  # seconds; keys this close together come from one that is held down
 
 
@@ -71,8 +74,8 @@ class QuestionScreen(ModalScreen[Answer]):
             self.dismiss(Answer(self._question.id, choice, **details))
 
     def entitle(self, title: Sequence[Part], mark: Sequence[Part] = ()) -> None:
-        asker = [(f"{self._question.asker[:30]} asks: ", "warning")] * bool(self._question.asker)
-        self.heading.show_row([*asker, *title], mark)
+        asker = elide(reveal(self._question.asker), _LONGEST_ASKER)
+        self.heading.show_row([*[(f"{asker} asks: ", "warning")] * bool(asker), *title], mark)
 
     def ask_text(
         self,

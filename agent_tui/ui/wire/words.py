@@ -1,5 +1,6 @@
 """A request in a few words."""
 
+from agent_tui.events.durable import INTERRUPTED
 from agent_tui.session.exchange import RecordedExchange
 from agent_tui.ui.draw import units
 from agent_tui.ui.draw.parts import Part, joined
@@ -17,6 +18,8 @@ def kind(record: Record, exchange: RecordedExchange) -> str:
 def status(record: Record, exchange: RecordedExchange) -> Part:
     if (ended := exchange.ended) is None:
         return ("lost", "warning") if exchange.number <= record.replayed else ("…", "accent")
+    if ended.error == INTERRUPTED:
+        return "cut", "warning"
     return (f"✗ {ended.status or ''}".strip(), "error") if ended.error else (str(ended.status), "")
 
 

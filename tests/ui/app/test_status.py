@@ -111,6 +111,9 @@ async def test_escape_leaves_the_unfinished_reply_on_screen(launch):
     await user.press("escape")
     await user.see(r"(?s)Worth reading.*will not see this unfinished reply.*■ Interrupted")
     assert user.text.count("Interrupted") == 1
+    await user.submit("/raw")
+    await user.see(r"round 1 +Interrupted\. +cut")
+    assert "failed" not in user.text
 
 
 async def test_in_a_worktree_the_branch_and_the_paths_are_its_own(launch, project):
