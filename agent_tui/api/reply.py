@@ -12,6 +12,7 @@ from agent_tui.events.values import Json, Usage
 
 TRUNCATED = ("max_tokens", "model_context_window_exceeded", "server_timeout")
 UNFINISHED = ("pause_turn", "compaction")  # the server goes on from its own reply
+_MOST_TOKENS = 10**12
 _CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
 
 
@@ -80,7 +81,6 @@ def _repair_call(block: Json, call_ids: set[str]) -> None:
     if not isinstance(id, str) or id in call_ids or not _CALL_ID.fullmatch(id):
         block["id"] = f"call_{uuid.uuid4().hex[:20]}"
     call_ids.add(block["id"])
-    block["name"] = str(block["name"])
     if not isinstance(block.get("input"), dict):
         block["input"] = {}
 
@@ -104,7 +104,7 @@ def _usage(*reports: Json) -> Usage:
             value: Any = report
             for key in path:
                 value = value.get(key) if isinstance(value, dict) else None
-            total += value if isinstance(value, int) else 0
+            total += value if isinstance(value, int) and 0 < value < _MOST_TOKENS else 0
         return total
 
     long_lived = count("cache_creation", "ephemeral_1h_input_tokens")

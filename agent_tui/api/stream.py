@@ -20,6 +20,7 @@ _DELTA_FIELDS = {
     "input_json_delta": "partial_json",
     "compaction_delta": "content",
 }
+_FIRST_WORDS = {"tool_use": "name", "text": "text", "thinking": "thinking"}
 _DEEPEST_INPUT = 100
 
 
@@ -29,6 +30,12 @@ def _parse(data: bytes | str) -> Any:
     except msgspec.DecodeError:
         # msgspec refuses lone surrogates, which some servers send; we could not send them back.
         return _decode(well_formed(json.dumps(json.loads(data), ensure_ascii=False)))
+
+
+def _string(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return value
 
 
 class Decoder:
@@ -78,10 +85,12 @@ class Assembler:
                 return self._extend(event["index"], event["delta"])
             case "content_block_start":
                 index, block = int(event["index"]), dict(event["content_block"])
+                field = _FIRST_WORDS.get(_string(block["type"]))
+                if field:
+                    block[field] = _string(block.get(field) or "")
                 self.blocks[index], self._pieces[index] = block, {}
                 self.unclosed.add(index)
-                shown = {"tool_use": "name", "text": "text"}.get(block["type"])
-                return (index, str(block[shown])) if shown else None
+                return (index, block[field]) if field else None
             case "content_block_stop":
                 self.unclosed.discard(event["index"])
             case "message_start":
@@ -100,7 +109,7 @@ class Assembler:
 
     def _extend(self, index: int, delta: Json) -> tuple[int, str] | None:
         if field := _DELTA_FIELDS.get(delta["type"]):
-            text = "" + (delta[field] or "")
+            text = _string(delta[field] or "")
             self._pieces[index].setdefault(field, []).append(text)
             return None if field == "signature" else (index, text)
         if delta["type"] == "citations_delta":

@@ -1,6 +1,7 @@
 import json
 from contextlib import suppress
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -54,13 +55,27 @@ def test_a_damaged_stream_gives_a_reply_or_a_clear_error(data):
         reply = to_reply(assembler, 1, set())
         assert isinstance(reply.text, str)
         assert all(isinstance(use["input"], dict) for use in reply.calls)
+        assert all(isinstance(use["name"], str) for use in reply.calls)
     assert billed_usage(assembler.message).prompt >= 0
+
+
+@pytest.mark.parametrize(("kind", "field"), [("text", "text"), ("thinking", "thinking")])
+def test_a_block_that_starts_with_null_and_gets_no_delta_is_empty(kind, field):
+    start = {"type": "content_block_start", "index": 0}
+    started = assemble(frames([start | {"content_block": {"type": kind, field: None}}]))
+    assert started["content"] == [{"type": kind, field: ""}]
+    assert "error" in assemble(frames([start | {"content_block": {"type": kind, field: [1]}}]))
 
 
 def test_unknown_events_blocks_and_comments_pass_through():
     block = {"type": "novel", "payload": [1]}
     events = [{"type": "ping"}, {"type": "content_block_start", "index": 0, "content_block": block}]
     assert assemble(b": keep-alive\n\n" + frames(events))["content"] == [block]
+
+
+def test_an_impossible_count_is_left_out():
+    usage = {"input_tokens": -1, "output_tokens": 5, "cache_read_input_tokens": 10**400}
+    assert billed_usage({"usage": usage}) == Usage(output=5)
 
 
 def test_usage_counts_server_compaction_and_both_cache_lives():
