@@ -1,6 +1,5 @@
 """What fills the window, item by item."""
 
-
 from agent_tui.api.body import CacheLife
 from agent_tui.api.models import Model
 from agent_tui.events.live import ContextReported, Metered

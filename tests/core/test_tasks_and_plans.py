@@ -25,8 +25,8 @@ async def test_tasks_are_kept_and_survive_a_resume(start):
     assert (await resumed.use("TaskGet", taskId="2")).content.endswith("Test it")
     await resumed.say("/tasks")
     assert resumed.of(Shown)[0].views[0].rows == (
-        ("1", "in progress", "Build"),
-        ("2", "pending", "Test (blocked by 1)"),
+        ("1", "Build", "in progress"),
+        ("2", "Test (blocked by 1)", "pending"),
     )
 
 

@@ -89,6 +89,6 @@ async def status(agent: "Agent", args: str) -> Sequence[View]:
 async def tasks(agent: "Agent", args: str) -> Sequence[View]:
     listed = current_tasks(agent.workspace)
     rows = (
-        (task.id, task.status.replace("_", " "), headline(task, listed)) for task in listed.values()
+        (task.id, headline(task, listed), task.status.replace("_", " ")) for task in listed.values()
     )
-    return _table(("Task", "State", ""), rows, "There are no tasks.")
+    return _table(("#", "Task", "State"), rows, "There are no tasks.")

@@ -12,11 +12,9 @@ from textual.screen import ModalScreen
 
 from agent_tui.events.commands import Answer
 from agent_tui.events.live import Question
-from agent_tui.system.controls import reveal
 from agent_tui.system.text import counted
 from agent_tui.ui.draw.pane import ViewPane
 from agent_tui.ui.draw.parts import Hint, Part, joined
-from agent_tui.ui.draw.text import elide
 from agent_tui.ui.outline.captions import Caption
 from agent_tui.ui.outline.editor import Editor
 from agent_tui.ui.outline.nodes import Content
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
     from agent_tui.ui.main import MainScreen
 
 _ROOMY = 24  # rows; a lower screen cannot spare blank ones
-_LONGEST_ASKER = 44
 _KEY_REPEAT = 0.08  # seconds; keys this close together come from one that is held down
 
 
@@ -74,8 +71,8 @@ class QuestionScreen(ModalScreen[Answer]):
             self.dismiss(Answer(self._question.id, choice, **details))
 
     def entitle(self, title: Sequence[Part], mark: Sequence[Part] = ()) -> None:
-        asker = elide(reveal(self._question.asker), _LONGEST_ASKER)
-        self.heading.show_row([*[(f"{asker} asks: ", "warning")] * bool(asker), *title], mark)
+        asker = self._question.asker  # last, so that a narrow screen cuts it and not the tool
+        self.heading.show_row([*title, *[(f"  from {asker}", "warning")] * bool(asker)], mark)
 
     def ask_text(
         self,

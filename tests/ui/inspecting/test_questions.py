@@ -55,12 +55,18 @@ async def test_a_reason_typed_in_one_burst_is_not_taken_for_choices():
         assert user.app.posted == [Answer(7, "r", "any way")]
 
 
+async def test_a_subagents_long_title_hides_neither_the_tool_nor_the_warning():
+    question = bash("make", Verdict("ask", destructive=True), asker="long " * 100)
+    async with asked(replace(question, tool="mcp__tracker__delete_issue")) as user:
+        await user.see(r"Allow mcp__tracker__delete_issue\? +from long .*destructive")
+
+
 async def test_always_is_not_offered_without_a_rule():
     async with asked(bash("sudo make", Verdict("ask", destructive=True), asker="Explore")) as user:
         await user.press("a")
         assert not user.app.posted
         assert "always" not in user.text
-        assert "Explore asks" in user.text
+        assert "from Explore" in user.text
         assert "destructive" in user.text
 
 
@@ -101,7 +107,7 @@ async def test_markup_and_hidden_characters_are_shown_as_they_are():
     command = "echo [/bold] [@click=app.quit]\rrm -rf ~\x1b[2K \u202egnp.\u200bexe"
     async with asked(bash(command, asker="[red]\x1b[2J", problem="[/] \x07")) as user:
         assert "echo [/bold] [@click=app.quit]␍rm -rf ~␛[2K ‹U+202E›gnp.‹U+200B›exe" in user.text
-        assert "[red]␛[2J asks" in user.text
+        assert "from [red]␛[2J" in user.text
         assert "[/] ␇" in user.text
         await user.press("e")
         assert r"\rrm -rf ~\u001b[2K \u202egnp" in user.text
