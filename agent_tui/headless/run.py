@@ -23,7 +23,7 @@ from agent_tui.headless.outcome import Outcome
 from agent_tui.session.log import Log
 from agent_tui.settings.values import Settings
 from agent_tui.system.controls import clean
-from agent_tui.system.process import kill_all
+from agent_tui.system.process import ENDING_SIGNALS, kill_all
 from agent_tui.system.text import well_formed
 
 
@@ -48,7 +48,7 @@ class _Run:
         self._outcome = Outcome(self._agent.conversation)
 
     async def run(self, message: Submit) -> int:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        for number in ENDING_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, self._stop, 128 + number)
         if not message.text and names_skill(self._agent, message.data):
             message = Submit(message.data)  # as in `echo /review | agent-tui -p`

@@ -21,6 +21,8 @@ from agent_tui.system.secrets import child_environment
 
 MOMENT = 0.05  # between a request to end and force, when someone is waiting
 GRACE = 1.0  # the same, when there is time to clean up
+# They would end us and leave the children running, so each front end catches them.
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 _sessions: set[int] = set()  # every one that may still hold a process
 _watchers: set[asyncio.Task[None]] = set()

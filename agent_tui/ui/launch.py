@@ -15,13 +15,12 @@ from typing import TYPE_CHECKING
 from agent_tui.session.log import Log
 from agent_tui.settings import credentials
 from agent_tui.settings.values import Settings
+from agent_tui.system.process import ENDING_SIGNALS, kill_all
 
 if TYPE_CHECKING:
     from agent_tui.ui.app import AgentApp
 
 WANTS_DEMO = "demo"  # the application's result when the first-run screen asks for it
-
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
 def launch(
@@ -71,14 +70,13 @@ class _Threads(ThreadPoolExecutor):
 async def _run(app: "AgentApp") -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(_Threads())
-    for number in _ENDING_SIGNALS:
+    for number in ENDING_SIGNALS:
         loop.add_signal_handler(number, app.end_by_signal, number)
     try:
         await app.run_async(mouse=app.uses_mouse)
     finally:
         app.worker.quit("other")
         await app.worker.ended()
-        from agent_tui.system.process import kill_all
 
         kill_all()
 
@@ -102,7 +100,7 @@ def _keys_kept() -> Iterator[None]:
     quiet = termios.tcgetattr(0)
     quiet[0] &= ~termios.ICRNL
     quiet[3] &= ~(termios.ECHO | termios.ICANON)
-    handlers = {n: signal.signal(n, lambda n, _: sys.exit(128 + n)) for n in _ENDING_SIGNALS}
+    handlers = {n: signal.signal(n, lambda n, _: sys.exit(128 + n)) for n in ENDING_SIGNALS}
     try:
         termios.tcsetattr(0, termios.TCSANOW, quiet)
         yield

@@ -88,7 +88,7 @@ class EditingTool(Tool[InputT]):
             raise ToolError(f"{name} is not a text file.")
         old_text = with_line_feeds(decoded.text)
         _require_editable(name, old_data or b"", old_text)
-        if redact(old_text) != old_text and MASK in repr(args):
+        if MASK in repr(args) and redact(old_text) != old_text:
             raise ToolError(
                 f"Where you see {MASK}, {name} holds the real key, which this would destroy. "
                 "Edit the text around it, and leave those words out of your input."
