@@ -128,6 +128,7 @@ async def test_undo_restores_a_file_with_the_key_and_stores_no_key(start, api, p
 
     session = await start(resume=session.log.folder)
     await session.say("/undo", answers="y")
+    await session.close()
     assert [(project / name).read_bytes() for name in ("edited", "removed")] == [original] * 2
     assert holding_the_key(stored_files()) == []
     assert not any(API_KEY.encode() in r.raw.replace(rb"\u0000", b"") for r in api.requests)
@@ -184,6 +185,7 @@ async def test_a_key_that_a_limit_cuts_is_still_hidden(start, api, project, monk
     ):
         assert secrets.MASK in finished.content
     await session.say("go", Reply(status=400, error_message="e" * 1900 + LONG_KEY))
+    await session.close()
     sent = [request.raw for request in api.requests]
     assert not any(LONG_KEY[20:50].encode() in data for data in sent)
     assert [path for path in stored_files() if LONG_KEY[20:50].encode() in path.read_bytes()] == []
